@@ -1,0 +1,22 @@
+/* What the user asked of longhaul-source, from its flags and its configuration file. */
+#pragma once
+
+#include "common/base/error.h"
+
+/* Lists are never NULL. Text without a default is NULL when it was not given. */
+typedef struct {
+    const char *db;
+    const char *listen; /* HOST:PORT */
+    const char *tls;
+    int64_t lease_timeout_ms;
+    int64_t max_blocking_ms;
+    int64_t max_leases;
+    int64_t max_calls;
+
+    GStrv hosts;
+    const char *out;
+} SourceOptions;
+
+/* The commands. Each returns the exit status, and sets `error` if there is something left to report. */
+ExitStatus pair_command(const SourceOptions *options, GError **error);
+ExitStatus serve_command(const SourceOptions *options, GError **error);

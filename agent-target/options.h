@@ -1,0 +1,30 @@
+/* What the user asked of longhaul-target, from its flags and its configuration file. */
+#pragma once
+
+#include "common/base/error.h"
+
+/* Lists are never NULL. Text without a default is NULL when it was not given. */
+typedef struct {
+    const char *db;
+    const char *from; /* HOST:PORT */
+    const char *tls;
+    const char *export_name;
+    const char *log_dir; /* Never NULL: the default is worked out from the environment. */
+
+    GStrv tables, excludes;
+    GStrv properties; /* NAME=VALUE: the configuration file's, then the flags', so that the last one wins. */
+    int64_t jobs;
+    int64_t retry_for_ms;
+    bool truncate, refresh, recreate, no_owner;
+
+    bool json, force;
+    GStrv discards;
+    GStrv arguments; /* What followed the command and was no flag. */
+} TargetOptions;
+
+/* The commands. Each returns the exit status, and sets `error` if there is something left to report. */
+ExitStatus copy_command(const TargetOptions *options, GError **error);
+ExitStatus retry_command(const TargetOptions *options, GError **error);
+ExitStatus queue_command(const TargetOptions *options, GError **error);
+ExitStatus property_command(const TargetOptions *options, GError **error);
+ExitStatus forget_command(const TargetOptions *options, GError **error);

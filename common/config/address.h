@@ -1,0 +1,14 @@
+/* Network addresses as users type them. */
+#pragma once
+
+#include "common/base/error.h"
+
+enum {
+    ADDRESS_DEFAULT_PORT = 7543
+};
+
+/*
+ * Turns HOST, HOST:PORT, an IPv6 address or [IPV6]:PORT into HOST:PORT, with an IPv6 address in brackets.
+ * Anything else is refused. Port 0 is allowed, which asks a listener to pick a free one.
+ */
+MUST_CHECK char *address_normalize(const char *text, GError **error);
