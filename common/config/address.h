@@ -12,3 +12,9 @@ enum {
  * Anything else is refused. Port 0 is allowed, which asks a listener to pick a free one.
  */
 MUST_CHECK char *address_normalize(const char *text, GError **error);
+
+/* Reads the same forms. Returns the host, without brackets, and sets `port`. */
+MUST_CHECK char *address_split(const char *text, uint16_t *port, GError **error);
+
+/* HOST:PORT, with an IPv6 address in brackets. */
+char *address_join(const char *host, uint16_t port);

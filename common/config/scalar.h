@@ -5,3 +5,10 @@
 
 /* A whole decimal number within [min, max]. Spaces around it are ignored. The message quotes `text`. */
 MUST_CHECK bool scalar_parse_number(const char *text, int64_t min, int64_t max, int64_t *value, GError **error);
+
+/* A whole number of ms, s, min or h, in any case and with an optional space between. A bare number is seconds. */
+MUST_CHECK bool scalar_parse_duration(const char *text, int64_t min_ms, int64_t max_ms, int64_t *value_ms,
+                                      GError **error);
+
+/* true, yes or on, or else false, no or off, in any case. */
+MUST_CHECK bool scalar_parse_switch(const char *text, bool *value, GError **error);

@@ -1,0 +1,89 @@
+/* longhaul-source: its commands and settings. */
+#include <stdio.h>
+
+#include "agent-source/options.h"
+#include "common/base/log.h"
+#include "common/base/stop.h"
+#include "common/config/invocation.h"
+
+#define FIELD(name) offsetof(SourceOptions, name)
+#define WEEK_MS (INT64_C(7) * 24 * 3600 * 1000)
+
+enum {
+    PAIR,
+    SERVE,
+};
+
+static ExitStatus (*const RUN[])(const SourceOptions *, GError **) = {[PAIR] = pair_command, [SERVE] = serve_command};
+
+static const Command COMMANDS[] = {
+    [PAIR] = {"pair", "Make the certificates by which the two agents know each other.",
+              "Makes a certificate authority and a certificate for each agent, valid for ten years, and prints the "
+              "commands to run next. DIR/source stays here, DIR/target goes to the target site, and DIR/authority "
+              "holds the key that signed both. It never overwrites a pair.",
+              .examples = {"--host db.example.org --out certs", "--host db.example.org 192.0.2.7 --out certs"}},
+    [SERVE] = {"serve", "Offer a database to target agents.",
+               "Serves a database's schema and rows to the target agents that hold a paired certificate, until SIGINT "
+               "or SIGTERM. It only reads the database. Each copy takes a lease: a snapshot, with locks that keep its "
+               "tables from being dropped or rewritten.",
+               .examples = {"--db postgresql:///shop --listen 0.0.0.0:7543 --tls certs/source",
+                            "--config source.yaml"}},
+    {0},
+};
+
+static const Setting SETTINGS[] = {
+    {"host", "NAME_OR_IP", SETTING_LIST, FIELD(hosts), FOR(PAIR),
+     "A name or address by which the target site reaches this machine.", .required = true, .takes_several = true},
+    {"out", "DIR", SETTING_TEXT, FIELD(out), FOR(PAIR), "The folder to write into.", .required = true},
+
+    {"db", "URI", SETTING_TEXT, FIELD(db), FOR(SERVE),
+     "The source database, as any libpq connection string. libpq's environment, service and password files apply.",
+     .required = true},
+    {"tls", "DIR", SETTING_TEXT, FIELD(tls), FOR(SERVE), "The folder \"source\" that pair wrote.", .required = true},
+    {"listen", "HOST:PORT", SETTING_ADDRESS, FIELD(listen), FOR(SERVE),
+     "Where to accept connections. 0.0.0.0 is every address of this machine.", .preset = "localhost:7543"},
+    {"lease-timeout", "TIME", SETTING_DURATION, FIELD(lease_timeout_ms), FOR(SERVE),
+     "How long a lease lasts without a call from its target.", .preset = "30min", .min = 1, .max = WEEK_MS},
+    {"max-blocking", "TIME", SETTING_DURATION, FIELD(max_blocking_ms), FOR(SERVE),
+     "How long a lease may keep another session's DDL waiting before it is given up.", .preset = "10s", .max = WEEK_MS},
+    {"max-leases", "N", SETTING_NUMBER, FIELD(max_leases), FOR(SERVE), "The most leases to hold at once.",
+     .preset = "8", .min = 1, .max = 1024},
+    {"max-calls", "N", SETTING_NUMBER, FIELD(max_calls), FOR(SERVE), "The most calls to serve at once.", .preset = "64",
+     .min = 1, .max = 1024},
+    {0},
+};
+
+static const Program PROGRAM = {
+    "longhaul-source",
+    "The half of Longhaul that runs beside the source database. It serves rows over mutual TLS to longhaul-target, "
+    "which loads them at the other site.",
+    COMMANDS,
+    SETTINGS,
+    {
+        [EXIT_EQUAL] = "Done, or stopped by a signal while serving.",
+        [EXIT_INTERRUPTED] = "Failed for a reason that may pass, such as a database that cannot be reached.",
+        [EXIT_REFUSED] = "Refused before any change: usage, configuration or certificates.",
+    },
+};
+
+static ExitStatus run(int argc, char **argv, GError **error)
+{
+    SourceOptions options = {0};
+    g_autoptr(Invocation) invocation = invocation_parse(&PROGRAM, &options, argc, argv, error);
+    if (!invocation)
+        return EXIT_REFUSED;
+    if (invocation->answer)
+        return fputs(invocation->answer, stdout) == EOF ? EXIT_INTERRUPTED : EXIT_EQUAL;
+
+    stop_on_signals(invocation->command == SERVE ? EXIT_EQUAL : EXIT_INTERRUPTED);
+    return RUN[invocation->command](&options, error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = run(argc, argv, &error);
+    if (error)
+        log_error(error);
+    return (int)status;
+}

@@ -1,0 +1,155 @@
+/* longhaul-target: its commands and settings. */
+#include <stdio.h>
+#include <string.h>
+
+#include "agent-target/options.h"
+#include "common/base/log.h"
+#include "common/base/stop.h"
+#include "common/config/invocation.h"
+#include "common/config/scalar.h"
+
+#define FIELD(name) offsetof(TargetOptions, name)
+#define YEAR_MS (INT64_C(365) * 24 * 3600 * 1000)
+#define LINK_EXAMPLE "--from db.example.org --tls certs/target --db postgresql:///shop"
+
+enum {
+    COPY,
+    RETRY,
+    QUEUE,
+    PROPERTY,
+    FORGET,
+};
+
+#define FOR_LINK (FOR(COPY) | FOR(RETRY))
+#define FOR_ALL (~0U)
+
+static ExitStatus (*const RUN[])(const TargetOptions *, GError **) = {
+    [COPY] = copy_command,         [RETRY] = retry_command,   [QUEUE] = queue_command,
+    [PROPERTY] = property_command, [FORGET] = forget_command,
+};
+
+static const Command COMMANDS[] = {
+    [COPY] = {"copy", "Copy the source's database into this one, or resume doing so.",
+              "Copies one snapshot of the source: schema, rows, indexes, constraints, sequence values and large "
+              "objects. An unfinished run always resumes. After a completed run it says so and changes nothing. Rows "
+              "that the target rejects go to ReplQueue, and the others load.",
+              .examples = {LINK_EXAMPLE, LINK_EXAMPLE " --table 'sales.*' --jobs 8",
+                           "--config shop.yaml --property BULK_MAX_ERRORS=100"}},
+    [RETRY] = {"retry", "Load the rows in ReplQueue again.",
+               "Asks the source for the rows in ReplQueue again, loads them and marks them applied. Run it after "
+               "mending what made the target reject them.",
+               .examples = {LINK_EXAMPLE, "--config shop.yaml"}},
+    [QUEUE] = {"queue", "List the rows that the target rejected, or waive some.",
+               "Lists the unresolved entries of ReplQueue, grouped by cause.",
+               .examples = {"--db postgresql:///shop", "--db postgresql:///shop --discard 17 --discard 18"}},
+    [PROPERTY] = {"property",
+                  "Show or set ReplProperties.",
+                  "Shows every property, or the one named. NAME=VALUE sets one, also before a first copy, and NAME= "
+                  "removes it. The properties are APPSRV_FETCH_COUNT_BULK (rows in a batch), BULK_MAX_CACHE (rowids "
+                  "in each range's cache), BULK_MAX_ERRORS (a table is given up when its errors exceed this) and "
+                  "BULK_MAX_ERRORS.schema.table (the same, for one table).",
+                  "NAME[=VALUE]",
+                  {"--db postgresql:///shop BULK_MAX_ERRORS=100",
+                   "--db postgresql:///shop BULK_MAX_ERRORS=", "--db postgresql:///shop"}},
+    [FORGET] = {"forget", "Remove a run's bookkeeping.",
+                "Removes what Longhaul has recorded about a run, and never any of the copied data.",
+                .examples = {"--db postgresql:///shop"}},
+    {0},
+};
+
+static char *find_log_dir(void)
+{
+    /* systemd joins a unit's log directories with colons. */
+    const char *folders = g_getenv("LOGS_DIRECTORY");
+    size_t length = folders ? strcspn(folders, ":") : 0;
+    return length > 0 ? g_strndup(folders, length) : g_build_filename(g_get_user_state_dir(), "longhaul", NULL);
+}
+
+static bool check_property(const char *entry, GError **error)
+{
+    if (entry[0] != '=' && strchr(entry, '='))
+        return true;
+    error_set(error, ERROR_REFUSED, "\"%s\" is not NAME=VALUE", entry);
+    return error_set_hint(error, "Write it like BULK_MAX_ERRORS=100.");
+}
+
+static bool check_sequence(const char *entry, GError **error)
+{
+    int64_t sequence = 0;
+    return scalar_parse_number(entry, 1, INT64_MAX, &sequence, error);
+}
+
+static const Setting SETTINGS[] = {
+    {"from", "HOST:PORT", SETTING_ADDRESS, FIELD(from), FOR_LINK,
+     "The source agent, by a name or address that was given to pair. Without a port, 7543.", .required = true},
+    {"tls", "DIR", SETTING_TEXT, FIELD(tls), FOR_LINK, "The folder \"target\" that longhaul-source pair wrote.",
+     .required = true},
+    {"db", "URI", SETTING_TEXT, FIELD(db), FOR_ALL,
+     "The target database, as any libpq connection string. libpq's environment, service and password files apply.",
+     .required = true},
+    {"export", "NAME", SETTING_TEXT, FIELD(export_name), FOR_LINK,
+     "Which of the source agent's exports to read. An export is named after its database."},
+
+    {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR(COPY),
+     "Copy only the tables that match. Patterns are psql's, such as 'sales.*'."},
+    {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR(COPY), "Leave out the tables that match."},
+    {"jobs", "N", SETTING_NUMBER, FIELD(jobs), FOR_LINK, "How many tables, or ranges of one, to load at once.",
+     .preset = "4", .min = 1, .max = 32},
+    {"property", "NAME=VALUE", SETTING_LIST, FIELD(properties), FOR_LINK,
+     "Override one of ReplProperties for this run. \"longhaul-target property --help\" lists them.",
+     .check = check_property, .extends_file = true},
+    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR_LINK,
+     "Allow replacing rows that Longhaul did not load. It never reopens a completed run."},
+    {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR(COPY),
+     "Start a new run over the same tables, after one that ended with status 0 or 3."},
+    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR(COPY),
+     "Allow dropping and rebuilding what Longhaul created, when the source's schema has changed."},
+    {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR(COPY), "Leave out owners and grants."},
+    {"retry-for", "TIME", SETTING_DURATION, FIELD(retry_for_ms), FOR_LINK, "How long to keep trying a broken link.",
+     .preset = "1h", .max = YEAR_MS},
+    {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR_LINK, "The folder for the run's log and each table's.",
+     .find_preset = find_log_dir},
+
+    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(QUEUE), "Print JSON."},
+    {"discard", "SEQUENCE", SETTING_LIST, FIELD(discards), FOR(QUEUE),
+     "Waive the entry with this number: its row stays missing, and summaries say so.", .check = check_sequence},
+    {"force", NULL, SETTING_SWITCH, FIELD(force), FOR(FORGET), "Forget even while queued rows are unresolved."},
+    {0},
+};
+
+static const Program PROGRAM = {
+    "longhaul-target",
+    "The half of Longhaul that runs beside the target database. It pulls a PostgreSQL database from longhaul-source "
+    "at the other site, and loads it.",
+    COMMANDS,
+    SETTINGS,
+    {
+        [EXIT_EQUAL] = "Done, and equal.",
+        [EXIT_INTERRUPTED] = "Interrupted, or failed for a reason that may pass. Running it again resumes.",
+        [EXIT_REFUSED] = "Refused before any change: usage, configuration, or a state that must be mended first.",
+        [EXIT_INCOMPLETE] = "Ran to its end, but rows are queued or tables failed.",
+    },
+};
+
+static ExitStatus run(int argc, char **argv, GError **error)
+{
+    TargetOptions options = {0};
+    g_autoptr(Invocation) invocation = invocation_parse(&PROGRAM, &options, argc, argv, error);
+    if (!invocation)
+        return EXIT_REFUSED;
+    if (invocation->answer)
+        return fputs(invocation->answer, stdout) == EOF ? EXIT_INTERRUPTED : EXIT_EQUAL;
+
+    options.arguments = invocation->arguments;
+    stop_on_signals(EXIT_INTERRUPTED);
+    return RUN[invocation->command](&options, error);
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = run(argc, argv, &error);
+    if (error)
+        log_error(error);
+    return (int)status;
+}

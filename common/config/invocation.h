@@ -1,0 +1,21 @@
+/* One start of an agent: its command, and its options from the defaults, the configuration file and the flags. */
+#pragma once
+
+#include "common/config/program.h"
+
+typedef struct {
+    char *answer;       /* The help or the version. If it is set, print it and run nothing. */
+    size_t command;     /* Its place in the program's table. */
+    char *arguments[2]; /* What followed the command and was no flag, as a list that ends with NULL. */
+
+    const Program *program;
+    void *options;
+} Invocation;
+
+/*
+ * Fills `options`, which must be zeroed and must outlive the result. The result owns what they then point to.
+ * Every error is a refusal.
+ */
+MUST_CHECK Invocation *invocation_parse(const Program *program, void *options, int argc, char **argv, GError **error);
+void invocation_free(Invocation *invocation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)

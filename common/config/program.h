@@ -1,0 +1,65 @@
+/* What an agent can be asked: the tables that drive its flags, defaults, help and configuration file. */
+#pragma once
+
+#include "common/base/error.h"
+
+/* Each says what type the setting's field has. */
+typedef enum {
+    SETTING_TEXT,     /* const char * */
+    SETTING_ADDRESS,  /* const char *, as address_normalize gives it */
+    SETTING_NUMBER,   /* int64_t */
+    SETTING_DURATION, /* int64_t, in milliseconds */
+    SETTING_SWITCH,   /* bool */
+    SETTING_LIST,     /* GStrv */
+} SettingKind;
+
+/* A set of commands, by their places in the program's table: FOR(COPY) | FOR(RETRY). */
+#define FOR(command) (1U << (unsigned)(command))
+
+typedef struct {
+    const char *name;        /* The flag without its dashes, and the key in the file. */
+    const char *placeholder; /* Stands for the value in help. A switch has none. */
+    SettingKind kind;
+    size_t offset; /* Of its field in the agent's options. */
+    unsigned commands;
+    const char *help;
+
+    bool required;
+    const char *preset;         /* The default, as a user would type it. */
+    char *(*find_preset)(void); /* The same, for one that depends on the environment. */
+    int64_t min, max;           /* Of a number or a duration. */
+
+    bool (*check)(const char *entry, GError **error); /* Refuses a bad entry of a list. */
+    bool extends_file;                                /* Flags add to the file's list instead of replacing it. */
+    bool takes_several;                               /* One flag may be followed by several entries. */
+} Setting;
+
+typedef struct {
+    const char *name;
+    const char *summary;     /* One line, for the list of commands. */
+    const char *description; /* A paragraph, for its own help. */
+    const char *argument;    /* Stands for its one optional argument in help, or NULL if it takes none. */
+    const char *examples[4]; /* What follows the command's name. The first is also shown in the program's help. */
+} Command;
+
+/* Both tables end with an entry that has no name. */
+typedef struct {
+    const char *name;
+    const char *description;
+    const Command *commands;
+    const Setting *settings;
+    const char *exit_statuses[EXIT_INCOMPLETE + 1]; /* What each means, or NULL for one that is not used. */
+} Program;
+
+static inline bool program_offers(const Program *program, const Command *command, const Setting *setting)
+{
+    return (setting->commands & FOR(command - program->commands)) != 0;
+}
+
+static inline size_t program_count_settings(const Program *program)
+{
+    size_t count = 0;
+    while (program->settings[count].name)
+        count++;
+    return count;
+}

@@ -1,0 +1,215 @@
+#include "common/config/yaml_file.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#include "common/config/typo.h"
+
+struct YamlFile {
+    char *path;
+    const cyaml_schema_value_t *schema;
+    yaml_document_t tree;
+    void *data;
+};
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
+
+static const cyaml_config_t CYAML = {.mem_fn = cyaml_mem, .log_level = CYAML_LOG_ERROR};
+
+static size_t line_of(const yaml_node_t *node)
+{
+    return node->start_mark.line + 1;
+}
+
+static const char *text_of(const yaml_node_t *node)
+{
+    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
+}
+
+static bool is_blank(const yaml_node_t *node)
+{
+    return !node || (node->type == YAML_SCALAR_NODE && node->data.scalar.length == 0);
+}
+
+G_GNUC_PRINTF(4, 5) static bool refuse(const YamlFile *file, size_t line, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return error_set(error, ERROR_REFUSED, "%s:%zu: %s", file->path, line, message);
+}
+
+static bool refuse_syntax(const YamlFile *file, const yaml_parser_t *parser, const char *text, GError **error)
+{
+    /* For bytes that are no text, libyaml gives an offset instead of a line. */
+    if (parser->error == YAML_READER_ERROR) {
+        size_t line = 1;
+        for (size_t i = 0; i < parser->problem_offset; i++)
+            line += text[i] == '\n';
+        refuse(file, line, error, "%s", parser->problem);
+        return error_set_hint(error, "Save the file as UTF-8 text.");
+    }
+    refuse(file, parser->problem_mark.line + 1, error, "this is not valid YAML: %s", parser->problem);
+    if (parser->context)
+        error_set_detail(error, "It was found %s from line %zu.", parser->context, parser->context_mark.line + 1);
+    return error_set_hint(error,
+                          "Write \"key: value\", indent with spaces, and put single quotes around a value that "
+                          "starts with a sign such as * or [, or that holds \": \" or \" #\".");
+}
+
+static bool parse_tree(YamlFile *file, const char *text, size_t length, GError **error)
+{
+    g_auto(yaml_parser_t) parser = {0};
+    g_auto(yaml_document_t) second = {0};
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
+    if (!yaml_parser_load(&parser, &file->tree) || !yaml_parser_load(&parser, &second))
+        return refuse_syntax(file, &parser, text, error);
+    if (yaml_document_get_root_node(&second)) {
+        refuse(file, second.start_mark.line + 1, error, "a second document begins here");
+        return error_set_hint(error, "Remove the \"---\" line, or move what follows it to a file of its own.");
+    }
+    return true;
+}
+
+/* The first pair of `mapping` with this key, or NULL. */
+static const yaml_node_pair_t *find_pair(YamlFile *file, const yaml_node_t *mapping, const char *key)
+{
+    for (yaml_node_pair_t *pair = mapping->data.mapping.pairs.start; pair < mapping->data.mapping.pairs.top; pair++) {
+        if (g_str_equal(text_of(yaml_document_get_node(&file->tree, pair->key)), key))
+            return pair;
+    }
+    return NULL;
+}
+
+static const cyaml_schema_field_t *find_field(const YamlFile *file, const cyaml_schema_value_t *schema,
+                                              const yaml_node_t *key, GError **error)
+{
+    Typo typo = {text_of(key)};
+    g_autoptr(GString) keys = g_string_new(NULL);
+    for (const cyaml_schema_field_t *field = schema->mapping.fields; field->key; field++) {
+        if (g_str_equal(field->key, typo.typed))
+            return field;
+        typo_offer(&typo, field->key);
+        g_string_append_printf(keys, "%s%s", keys->len ? ", " : "", field->key);
+    }
+    g_autofree char *shown = typo_redact(typo.typed);
+    refuse(file, line_of(key), error, "unknown key \"%s\"", shown);
+    if (typo.nearest)
+        error_set_hint(error, "Did you mean \"%s\"?", typo.nearest);
+    else
+        error_set_hint(error, "The keys are %s.", keys->str);
+    return NULL;
+}
+
+static bool check_node(YamlFile *file, const yaml_node_t *node, const cyaml_schema_value_t *schema, const char *name,
+                       GError **error);
+
+/* NOLINTBEGIN(misc-no-recursion): it goes no deeper than the schema. */
+static bool check_mapping(YamlFile *file, const yaml_node_t *node, const cyaml_schema_value_t *schema, GError **error)
+{
+    if (node->type != YAML_MAPPING_NODE) {
+        refuse(file, line_of(node), error, "expected keys with values");
+        return error_set_hint(error, "Write each setting as \"key: value\", with a space after the colon.");
+    }
+    for (yaml_node_pair_t *pair = node->data.mapping.pairs.start; pair < node->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(&file->tree, pair->key);
+        const cyaml_schema_field_t *field = find_field(file, schema, key, error);
+        if (!field)
+            return false;
+        if (find_pair(file, node, field->key) != pair) {
+            refuse(file, line_of(key), error, "key \"%s\" is given twice", field->key);
+            return error_set_hint(error, "Keep one of them.");
+        }
+        if (!check_node(file, yaml_document_get_node(&file->tree, pair->value), &field->value, field->key, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_list(YamlFile *file, const yaml_node_t *node, const cyaml_schema_value_t *schema, const char *name,
+                       GError **error)
+{
+    if (node->type != YAML_SEQUENCE_NODE) {
+        refuse(file, line_of(node), error, "\"%s\" takes a list", name);
+        return error_set_hint(error, "Write it as \"%s: [first, second]\", even for one entry or none.", name);
+    }
+    g_autofree char *entry_name = g_strconcat(name, " entry", NULL);
+    for (yaml_node_item_t *item = node->data.sequence.items.start; item < node->data.sequence.items.top; item++) {
+        if (!check_node(file, yaml_document_get_node(&file->tree, *item), schema->sequence.entry, entry_name, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_node(YamlFile *file, const yaml_node_t *node, const cyaml_schema_value_t *schema, const char *name,
+                       GError **error)
+{
+    if (schema->type == CYAML_MAPPING)
+        return check_mapping(file, node, schema, error);
+    if (schema->type == CYAML_SEQUENCE)
+        return check_list(file, node, schema, name, error);
+    if (node->type != YAML_SCALAR_NODE) {
+        refuse(file, line_of(node), error, "\"%s\" takes a single value", name);
+        return error_set_hint(error, "If brackets or a colon are part of the value, put single quotes around it.");
+    }
+    return strlen(text_of(node)) == node->data.scalar.length
+        || refuse(file, line_of(node), error, "\"%s\" holds a zero byte", name);
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static bool load(YamlFile *file, GError **error)
+{
+    g_autofree char *text = NULL;
+    size_t length = 0;
+    GError *cause = NULL;
+    if (!g_file_get_contents(file->path, &text, &length, &cause)) {
+        error_adopt(error, ERROR_REFUSED, cause);
+        return error_set_hint(error, "Give the path of a YAML file that this user can read.");
+    }
+    if (!parse_tree(file, text, length, error))
+        return false;
+
+    const yaml_node_t *root = yaml_document_get_root_node(&file->tree);
+    if (is_blank(root))
+        return true;
+    if (!check_mapping(file, root, file->schema, error))
+        return false;
+    cyaml_err_t failure = cyaml_load_data((const uint8_t *)text, length, &CYAML, file->schema, &file->data, NULL);
+    return failure == CYAML_OK || error_set(error, ERROR_REFUSED, "%s: %s", file->path, cyaml_strerror(failure));
+}
+
+YamlFile *yaml_file_load(const char *path, const cyaml_schema_value_t *schema, GError **error)
+{
+    g_autoptr(YamlFile) file = g_new0(YamlFile, 1);
+    file->path = g_strdup(path);
+    file->schema = schema;
+    return load(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+void yaml_file_free(YamlFile *file)
+{
+    cyaml_free(&CYAML, file->schema, file->data, 0);
+    yaml_document_delete(&file->tree);
+    g_free(file->path);
+    g_free(file);
+}
+
+const void *yaml_file_data(const YamlFile *file)
+{
+    return file->data;
+}
+
+size_t yaml_file_line(YamlFile *file, const char *key, size_t index)
+{
+    const yaml_node_t *root = yaml_document_get_root_node(&file->tree);
+    const yaml_node_pair_t *pair = is_blank(root) ? NULL : find_pair(file, root, key);
+    if (!pair)
+        return 0;
+    const yaml_node_t *node = yaml_document_get_node(&file->tree, pair->value);
+    if (node->type == YAML_SEQUENCE_NODE)
+        node = yaml_document_get_node(&file->tree, node->data.sequence.items.start[index]);
+    return line_of(node);
+}

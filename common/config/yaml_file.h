@@ -1,0 +1,22 @@
+/*
+ * A YAML file loaded by a libcyaml schema of mappings, lists and strings. libcyaml keeps no places, and blames an
+ * unknown key on the line of the value before it, so places come from libyaml's tree of the same text.
+ */
+#pragma once
+
+#include <cyaml/cyaml.h>
+
+#include "common/base/error.h"
+
+typedef struct YamlFile YamlFile;
+
+/* Refuses, with file and line, anything but one document that fits `schema`. The schema must outlive the result. */
+MUST_CHECK YamlFile *yaml_file_load(const char *path, const cyaml_schema_value_t *schema, GError **error);
+void yaml_file_free(YamlFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
+
+/* What the schema describes, or NULL for a file with nothing in it. */
+const void *yaml_file_data(const YamlFile *file);
+
+/* The line of a top-level key's value, or of its entry `index` if that is a list. 0 if the key is not there. */
+size_t yaml_file_line(YamlFile *file, const char *key, size_t index);
