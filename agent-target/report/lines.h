@@ -1,0 +1,16 @@
+/* Progress as plain lines, without their newlines. */
+#pragma once
+
+#include "agent-target/report/state.h"
+
+/* The whole run: its stage, and how far it is. */
+char *lines_progress(const RunState *run, int64_t at_ms);
+
+/* Adds the rows so far and, while tables load, the rates and the compression. */
+void lines_append_flow(GString *line, const RunState *run, const Totals *totals);
+
+/* How a table ended, without its name. */
+char *lines_outcome(const ReportTable *table);
+
+/* Whether a table's end is worth a line to the user. Thousands of small tables would drown the rest. */
+bool lines_is_notable(const ReportTable *table);

@@ -1,0 +1,10 @@
+/* The summary by table. */
+#pragma once
+
+#include "agent-target/report/state.h"
+
+/*
+ * Lists every table with a problem, then the `max_others` largest of the rest, then one line for the remainder, and
+ * then the totals. It ends with a newline.
+ */
+char *summary_render(const RunState *run, size_t max_others, int64_t at_ms);
