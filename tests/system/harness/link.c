@@ -1,0 +1,107 @@
+#include "tests/system/harness/link.h"
+
+#include "tests/system/harness/agents.h"
+#include "tests/system/harness/relay.h"
+#include "tests/system/harness/test.h"
+
+enum {
+    BUFFER_BYTES = 65536,
+    BURST_US = 50000,
+};
+
+/* More than any test sends. */
+static const uint64_t UNLIMITED = UINT64_MAX;
+
+static struct {
+    Relay *relay;
+    uint64_t passed_bytes, bytes_until_pause, bytes_per_second;
+    gint64 busy_until_us;
+    bool black_hole;
+} wan;
+
+/* How many of `wanted` bytes the rate allows now. */
+static uint64_t throttle(uint64_t wanted)
+{
+    if (wan.bytes_per_second == 0)
+        return wanted;
+    gint64 now_us = g_get_monotonic_time();
+    wan.busy_until_us = CLAMP(wan.busy_until_us, now_us - BURST_US, now_us);
+    uint64_t allowed = MIN(wanted, (uint64_t)(now_us - wan.busy_until_us) * wan.bytes_per_second / G_USEC_PER_SEC);
+    wan.busy_until_us += (gint64)(allowed * G_USEC_PER_SEC / wan.bytes_per_second);
+    return allowed;
+}
+
+static void gate(Connection *connection)
+{
+    connection->frozen = wan.black_hole;
+    if (wan.black_hole)
+        return;
+    uint64_t up = flow_waiting(&connection->up);
+    uint64_t down = throttle(MIN(flow_waiting(&connection->down), wan.bytes_until_pause));
+    connection->up.cleared += up;
+    connection->down.cleared += down;
+    wan.bytes_until_pause -= down;
+    wan.passed_bytes += up + down;
+}
+
+static Relay *relay(void)
+{
+    if (!wan.relay) {
+        wan.bytes_until_pause = UNLIMITED;
+        wan.relay = relay_start(serve_port(), gate, BUFFER_BYTES);
+    }
+    return wan.relay;
+}
+
+void link_pause_after(uint64_t bytes)
+{
+    RELAY_LOCKED(relay());
+    wan.bytes_until_pause = bytes;
+}
+
+static bool is_paused(void)
+{
+    RELAY_LOCKED(relay());
+    return wan.bytes_until_pause == 0;
+}
+
+void link_wait_paused(void)
+{
+    wait_until(is_paused());
+}
+
+void link_black_hole(void)
+{
+    RELAY_LOCKED(relay());
+    wan.black_hole = true;
+}
+
+void link_resume(void)
+{
+    RELAY_LOCKED(relay());
+    wan.black_hole = false;
+    wan.bytes_until_pause = UNLIMITED;
+}
+
+void link_reset(void)
+{
+    RELAY_LOCKED(relay());
+    relay_cut_all(wan.relay);
+}
+
+void link_throttle(uint64_t bytes_per_second)
+{
+    RELAY_LOCKED(relay());
+    wan.bytes_per_second = bytes_per_second;
+}
+
+uint64_t link_bytes(void)
+{
+    RELAY_LOCKED(relay());
+    return wan.passed_bytes;
+}
+
+int link_port(void)
+{
+    return wan.relay ? relay_port(wan.relay) : 0;
+}

@@ -1,0 +1,38 @@
+/*
+ * The link between the agents, under the test's control. The commands of longhaul-target that start after the
+ * first call of any function here go through it.
+ *
+ *     link_pause_after(500000);
+ *     Program *copy = target_start("copy");
+ *     link_wait_paused();
+ *     link_reset();
+ *     link_resume();
+ *     assert_exit(copy, 0);
+ *
+ * Rows are compressed, so a table meant to outlast a pause needs values that are not, such as md5(id::text).
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Lets so many more bytes reach the target over all connections together, and then holds the rest back. */
+void link_pause_after(uint64_t bytes);
+void link_wait_paused(void);
+
+/* Lets nothing pass in either direction, not even that a connection was closed. New ones get no answer. */
+void link_black_hole(void);
+
+/* Ends a pause or a black hole. What was held back arrives. */
+void link_resume(void);
+
+/* Resets every open connection. What was held back is lost, and a pause or a black hole goes on. */
+void link_reset(void);
+
+/* Limits the rate towards the target. 0 lifts the limit. */
+void link_throttle(uint64_t bytes_per_second);
+
+/* The bytes that have passed so far, in both directions. */
+uint64_t link_bytes(void);
+
+/* For the harness: where the link listens, or 0 if the test does not use it. */
+int link_port(void);
