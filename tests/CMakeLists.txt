@@ -18,3 +18,6 @@ if(sources)
 endif()
 
 add_subdirectory(system)
+
+# wanlab compiles its own copy. This one is for the warnings and for clang-tidy.
+add_executable(wanlink bench/wanlink.c)
