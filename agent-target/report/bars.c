@@ -57,17 +57,18 @@ static void add_run(Frame *frame, const RunState *run, const Totals *totals, int
 {
     GString *heading = g_string_new(run->stage);
     g_string_append_printf(heading, ": %s", figure_duration(at_ms - run->began_ms).text);
-    if (run->tables->len == 0) {
-        add_line(frame, heading);
-        return;
-    }
-    g_string_append(heading, ", ");
     lines_append_flow(heading, run, totals);
+    /* Half a figure would mislead, so a narrow terminal loses whole ones. */
+    for (const char *last; columns_of(heading->str) > frame->width && (last = g_strrstr(heading->str, ", "));)
+        g_string_truncate(heading, (size_t)(last - heading->str));
     add_line(frame, heading);
+    if (run->tables->len == 0)
+        return;
 
     g_autofree char *label = g_strdup_printf("%s of %s", figure_count(totals->tables[REPORT_COMPLETED]).text,
                                              figure_of(run->tables->len, "table").text);
     GString *bar = begin_bar(frame, label, totals->share);
+    append_detail(frame, bar, figure_count(totals->rows).text, 11, "rows");
     if (totals->left_ms >= 0)
         append_detail(frame, bar, figure_duration(totals->left_ms).text, 11, "left");
     add_line(frame, bar);

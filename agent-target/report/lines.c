@@ -9,7 +9,6 @@ enum {
 
 void lines_append_flow(GString *line, const RunState *run, const Totals *totals)
 {
-    g_string_append(line, figure_of(totals->rows, "row").text);
     if (totals->errors > 0)
         g_string_append_printf(line, ", %s", figure_of(totals->errors, "error").text);
     if (totals->tables[REPORT_LOADING] > 0)
@@ -27,9 +26,9 @@ char *lines_progress(const RunState *run, int64_t at_ms)
         return g_string_free(line, false);
     }
     Totals totals = state_totals(run, at_ms);
-    g_string_append_printf(line, ": %s, %s of %s, ", figure_percent(totals.share).text,
+    g_string_append_printf(line, ": %s, %s of %s, %s", figure_percent(totals.share).text,
                            figure_count(totals.tables[REPORT_COMPLETED]).text,
-                           figure_of(run->tables->len, "table").text);
+                           figure_of(run->tables->len, "table").text, figure_of(totals.rows, "row").text);
     lines_append_flow(line, run, &totals);
     if (totals.left_ms >= 0)
         g_string_append_printf(line, ", %s left", figure_duration(totals.left_ms).text);

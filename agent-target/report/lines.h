@@ -6,7 +6,7 @@
 /* The whole run: its stage, and how far it is. */
 char *lines_progress(const RunState *run, int64_t at_ms);
 
-/* Adds the rows so far and, while tables load, the rates and the compression. */
+/* Adds any errors, the rates while tables load, and the compression, each after a comma. */
 void lines_append_flow(GString *line, const RunState *run, const Totals *totals);
 
 /* How a table ended, without its name. */

@@ -195,7 +195,7 @@ static char *end_table(ReportTable *table, ReportState state, const GError *why)
     set_state(table, state);
     g_autofree char *outcome = lines_outcome(table);
     g_autofree char *reason = why ? log_format_error(why) : NULL;
-    char *text = g_strjoin(": ", outcome, reason, NULL);
+    char *text = g_strjoin("\n", outcome, reason, NULL);
     write_table_log(table, "%s", text);
     return text;
 }

@@ -56,6 +56,7 @@ void screen_show(Screen *screen, GStrv lines)
 
 void screen_print(const Screen *screen, const char *text)
 {
+    /* The first line is erased on its own, because erasing from the top corner makes tmux keep a copy of it all. */
     g_autoptr(GString) output = g_string_new(screen->block ? "\r" ERASE_LINE "\n" ERASE_BELOW CURSOR_UP : "");
     g_string_append_printf(output, "%s\n", text);
     if (screen->block)
