@@ -15,7 +15,7 @@ typedef struct {
     const Program *program;
     const Command *command;
     Flags *flags;
-    const Setting *previous; /* The latest flag's. */
+    const Setting *previous; /* The flag that the next word would follow, if any. */
 } Parser;
 
 static const Setting CONFIG = {"config", "FILE", .commands = ~0U};
@@ -113,12 +113,14 @@ static bool refuse_word(const Parser *parser, const char *word, GError **error)
 
 static bool take_word(Parser *parser, char *word, GError **error)
 {
-    if (parser->previous && parser->previous->takes_several)
+    if (parser->previous && parser->previous->takes_several) {
         g_ptr_array_add(values_of(parser, parser->previous), word);
-    else if (parser->command->argument && !parser->flags->argument)
-        parser->flags->argument = word;
-    else
+        return true;
+    }
+    if (!parser->command->argument || parser->flags->argument)
         return refuse_word(parser, word, error);
+    parser->flags->argument = word;
+    parser->previous = NULL;
     return true;
 }
 
