@@ -1,0 +1,139 @@
+#include "common/codec/dictionary.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "common/codec/strings.h"
+
+enum {
+    MIN_SLOTS = 16,
+    ENTRY_OVERHEAD_BYTES = 16,
+};
+
+/* Entry number n is entries[n - 1]. */
+typedef struct Entry {
+    uint32_t offset, size, uses;
+} Entry;
+
+void dictionary_clear(Dictionary *dictionary)
+{
+    if (dictionary->bytes)
+        g_string_free(dictionary->bytes, true);
+    g_free(dictionary->entries);
+    g_free(dictionary->slots);
+    *dictionary = (Dictionary){0};
+}
+
+size_t dictionary_size(const Dictionary *dictionary)
+{
+    return dictionary->bytes ? dictionary->bytes->len + dictionary->count * ENTRY_OVERHEAD_BYTES : 0;
+}
+
+static inline Span value_of(const Dictionary *dictionary, size_t number)
+{
+    const Entry *entry = &dictionary->entries[number - 1];
+    return (Span){span_of(dictionary->bytes).bytes + entry->offset, entry->size};
+}
+
+static void add(Dictionary *dictionary, Span value)
+{
+    if (!dictionary->bytes)
+        dictionary->bytes = g_string_new(NULL);
+    if (dictionary->count == dictionary->capacity) {
+        dictionary->capacity = MAX(2 * dictionary->capacity, 8);
+        dictionary->entries = g_renew(Entry, dictionary->entries, dictionary->capacity);
+    }
+    dictionary->entries[dictionary->count++] = (Entry){(uint32_t)dictionary->bytes->len, (uint32_t)value.size};
+    wire_put(dictionary->bytes, value);
+}
+
+/* The slot that holds the value's number, or the empty one where it belongs. */
+static inline uint32_t *find_slot(const Dictionary *dictionary, Span value)
+{
+    for (size_t at = (size_t)XXH3_64bits(value.bytes, value.size);; at++) {
+        uint32_t *slot = &dictionary->slots[at & (dictionary->slot_count - 1)];
+        if (*slot == 0 || span_equal(value_of(dictionary, *slot), value))
+            return slot;
+    }
+}
+
+static void fill_slots(Dictionary *dictionary, size_t slot_count)
+{
+    g_free(dictionary->slots);
+    dictionary->slots = g_new0(uint32_t, slot_count);
+    dictionary->slot_count = slot_count;
+    for (size_t number = 1; number <= dictionary->count; number++)
+        *find_slot(dictionary, value_of(dictionary, number)) = (uint32_t)number;
+}
+
+size_t dictionary_write(Writer *writer, Dictionary *dictionary, const Span *values, size_t count, uint64_t *codes,
+                        uint64_t *numbers)
+{
+    Span added[SLICE_MAX_ROWS];
+    size_t added_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (3 * dictionary->count >= dictionary->slot_count)
+            fill_slots(dictionary, MAX(2 * dictionary->slot_count, (size_t)MIN_SLOTS));
+        uint32_t *slot = find_slot(dictionary, values[i]);
+        codes[i] = *slot;
+        if (*slot == 0) {
+            add(dictionary, values[i]);
+            added[added_count++] = values[i];
+            *slot = (uint32_t)dictionary->count;
+        }
+        numbers[i] = *slot;
+        dictionary->entries[*slot - 1].uses++;
+    }
+    dictionary->uses += count;
+    wire_put_varint(writer->head, added_count);
+    strings_write(writer, added, added_count);
+    return added_count;
+}
+
+bool dictionary_read(Reader *reader, Dictionary *dictionary, size_t count)
+{
+    Span added[SLICE_MAX_ROWS];
+    size_t room_used = reader->room_used;
+    if (!wire_take_size(&reader->head, count, &dictionary->unused) || !strings_read(reader, added, dictionary->unused))
+        return false;
+    for (size_t i = 0; i < dictionary->unused; i++)
+        add(dictionary, added[i]);
+    reader->room_used = room_used;
+    return true;
+}
+
+bool dictionary_look_up(Dictionary *dictionary, uint64_t *codes, size_t count, Span *values)
+{
+    size_t known = dictionary->count - dictionary->unused;
+    for (size_t i = 0; i < count; i++) {
+        if (codes[i] == 0 && known < dictionary->count)
+            codes[i] = ++known;
+        if (codes[i] == 0 || codes[i] > known)
+            return false;
+        dictionary->entries[codes[i] - 1].uses++;
+        values[i] = value_of(dictionary, (size_t)codes[i]);
+    }
+    dictionary->uses += count;
+    return known == dictionary->count;
+}
+
+/* A total order, so that any qsort gives the same result. Only an empty entry shares its offset. */
+static int compare_entries(const void *left, const void *right)
+{
+    const Entry *a = left, *b = right;
+    if (a->uses != b->uses)
+        return a->uses > b->uses ? -1 : 1;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return (a->size > b->size) - (a->size < b->size);
+}
+
+void dictionary_rank(Dictionary *dictionary)
+{
+    if (dictionary->uses <= 2 * dictionary->ranked_uses)
+        return;
+    dictionary->ranked_uses = dictionary->uses;
+    qsort(dictionary->entries, dictionary->count, sizeof(Entry), compare_entries);
+    if (dictionary->slots)
+        fill_slots(dictionary, dictionary->slot_count);
+}

@@ -1,0 +1,16 @@
+/*
+ * A list of up to SLICE_MAX_ROWS integers, as multiples of a common step from a base. The multiples are either
+ * packed at one width, or split like floating-point numbers into a symbol, which zstd codes, and raw low bits.
+ */
+#pragma once
+
+#include "common/codec/stream.h"
+
+void packing_write(Writer *writer, const uint64_t *numbers, size_t count);
+MUST_CHECK bool packing_read(Reader *reader, uint64_t *numbers, size_t count);
+
+/* Roughly the bits that packing_write would take. */
+double packing_cost(const uint64_t *numbers, size_t count);
+
+/* Never fails. It is 0 only for two zeros. */
+uint64_t greatest_common_divisor(uint64_t a, uint64_t b);
