@@ -98,7 +98,7 @@ static const Setting SETTINGS[] = {
     {"property", "NAME=VALUE", SETTING_LIST, FIELD(properties), FOR_LINK,
      "Override one of ReplProperties for this run. \"longhaul-target property --help\" lists them.",
      .check = check_property, .extends_file = true},
-    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR_LINK,
+    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR(COPY),
      "Allow replacing rows that Longhaul did not load. It never reopens a completed run."},
     {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR(COPY),
      "Start a new run over the same tables, after one that ended with status 0 or 3."},

@@ -2,11 +2,12 @@
 
 set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
 
-# A static library of the C files in `folder`, but for main.c. Each file `folder`/sql/NAME.sql becomes the
-# string SQL_NAME, declared in "`folder`/sql.h". Further arguments are the libraries that it uses.
+# A static library of the C files under `folder`, but for main.c and the library report/. Each file
+# `folder`/sql/NAME.sql becomes the string SQL_NAME, declared in "`folder`/sql.h".
+# Further arguments are the libraries that it uses.
 function(longhaul_module name folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "${folder}/(main\\.c$|report/)")
 
     file(GLOB queries CONFIGURE_DEPENDS ${folder}/sql/*.sql)
     if(queries)

@@ -86,6 +86,16 @@ bool error_pass(GError **error, GError **cause)
     return false;
 }
 
+void error_keep_cause(GError **cause, GError *failure)
+{
+    if (failure && error_is(*cause, ERROR_STOPPED))
+        g_clear_error(cause);
+    if (!*cause)
+        *cause = failure;
+    else
+        g_clear_error(&failure);
+}
+
 bool error_adopt(GError **error, ErrorKind kind, GError *cause)
 {
     GError *adopted = g_error_new_literal(longhaul_error_quark(), (int)kind, cause->message);

@@ -40,6 +40,12 @@ bool error_wrap(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Moves `cause` into `error`. Returns false. */
 bool error_pass(GError **error, GError **cause);
 
+/*
+ * Takes over `failure`, which may be NULL, and keeps it in `cause` if it is the first. Of work done side by side,
+ * what was only called off gives way to the failure that called it off.
+ */
+void error_keep_cause(GError **cause, GError *failure);
+
 /* Makes a GLib error, or one of ours, into one of `kind` and frees it. Returns false. */
 bool error_adopt(GError **error, ErrorKind kind, GError *cause);
 

@@ -17,7 +17,7 @@ static inline pthread_mutex_t *thread_lock(pthread_mutex_t *mutex)
 }
 
 /* Holds a mutex until the end of the enclosing block. */
-#define LOCKED(mutex) __attribute__((cleanup(thread_unlock_at_exit), unused)) pthread_mutex_t *held = thread_lock(mutex)
+#define LOCKED(mutex) pthread_mutex_t *held __attribute__((cleanup(thread_unlock_at_exit), unused)) = thread_lock(mutex)
 
 /* Starts a thread. Like an allocation, it aborts the process when the system has no room. */
 pthread_t thread_start(void *(*run)(void *), void *data);

@@ -8,6 +8,8 @@ typedef struct {
     uint64_t low, high; /* The halves of the rows' XXH3-128 hashes, each summed on its own. */
 } Digest;
 
+Digest digest_of_row(const char *data, size_t size);
+
 /* The digest of rows [first, end). */
 Digest digest_of_rows(const Batch *batch, size_t first, size_t end);
 

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # The scripts that source this file use it.
 declare -A packages_for=(
     [build]="build-essential cmake ninja-build pkg-config libgrpc-dev libc-ares-dev libre2-dev libprotobuf-c-dev
-             protobuf-c-compiler libcyaml-dev libzstd-dev libxxhash-dev libglib2.0-dev libpq-dev libssl-dev
+             protobuf-c-compiler libcyaml-dev libyaml-dev libzstd-dev libxxhash-dev libglib2.0-dev libpq-dev libssl-dev
              libjansson-dev postgresql"
     [tests]="libcriterion-dev clang-format clang-tidy shellcheck protobuf-compiler python3-grpcio python3-protobuf
              mypy flake8 black"

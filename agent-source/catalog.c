@@ -1,0 +1,202 @@
+#include "agent-source/catalog.h"
+
+#include <string.h>
+
+#include "agent-source/sql.h"
+#include "common/pg/columns.h"
+
+static void table_free(void *data)
+{
+    CatalogTable *table = data;
+    g_ptr_array_unref(table->key_operators);
+    g_free(table);
+}
+
+static WireTable *add_table(Catalog *catalog, const char *schema, const char *name, const Relation *relation)
+{
+    WireTable *description = wire_table_new();
+    description->name = wire_name(schema, name);
+    WIRE_ADD(catalog->description, tables, description);
+
+    CatalogTable *table = g_new(CatalogTable, 1);
+    *table = (CatalogTable){description, relation, g_ptr_array_new_with_free_func(g_free)};
+    g_hash_table_insert(catalog->by_name, sql_qualified(schema, name), table);
+    if (relation)
+        g_hash_table_insert(catalog->by_oid, GUINT_TO_POINTER(relation->oid), table);
+    return description;
+}
+
+static CatalogTable *table_of(const Catalog *catalog, Row row, const char *column)
+{
+    return g_hash_table_lookup(catalog->by_oid, GUINT_TO_POINTER(row_oid(row, column)));
+}
+
+static WireTable *description_of(const Catalog *catalog, Row row, const char *column)
+{
+    return (WireTable *)table_of(catalog, row, column)->description;
+}
+
+/* The roots of the partition trees of which a part is not chosen. */
+static GHashTable *find_partial_trees(const Selection *selection)
+{
+    GHashTable *roots = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        if (relation->chosen)
+            continue;
+        while (relation && relation->parents->len > 0)
+            relation = selection_find(selection, g_array_index(relation->parents, Oid, 0));
+        g_hash_table_add(roots, (void *)relation);
+    }
+    return roots;
+}
+
+/* Whether two arrays of OIDs, as text, have an element in common. */
+static bool overlap(const char *first, const char *second)
+{
+    if (!first)
+        return false;
+    g_auto(GStrv) firsts = g_strsplit_set(first, "{,}", -1);
+    g_auto(GStrv) seconds = g_strsplit_set(second, "{,}", -1);
+    for (char **oid = firsts; *oid; oid++) {
+        if (**oid && g_strv_contains((const char *const *)seconds, *oid))
+            return true;
+    }
+    return false;
+}
+
+static bool read_tables(Catalog *catalog, Session *session, const Selection *selection, const char *oids,
+                        GError **error)
+{
+    g_autoptr(PGresult) tables = session_query(session, SQL_TABLES, PARAMS(oids), error);
+    g_autoptr(PGresult) columns = tables ? columns_query(session, oids, error) : NULL;
+    if (!columns)
+        return false;
+    g_autoptr(GHashTable) partial_trees = find_partial_trees(selection);
+    FOR_ROWS(row, tables) {
+        WireTable *table = description_of(catalog, row, "oid");
+        const Relation *root = selection_find(selection, row_oid(row, "root"));
+        table->pages = (uint32_t)row_number(row, "pages");
+        table->size_bytes = (uint64_t)row_number(row, "size_bytes");
+        table->calls_functions = row_flag(row, "calls_functions");
+        if (root) {
+            table->root = wire_name(root->schema, root->name);
+            table->whole_tree = !g_hash_table_contains(partial_trees, root);
+            table->load_through_root = row_flag(row, "load_through_root");
+        }
+    }
+    FOR_ROWS(row, columns) {
+        WireTable *table = description_of(catalog, row, "relation");
+        WIRE_ADD(table, columns, column_from_row(row));
+        table->calls_functions |= overlap(row_text(row, "domains"), row_text(first_row(tables), "calling_domains"));
+    }
+    return true;
+}
+
+static bool read_constraints(Catalog *catalog, Session *session, const char *oids, GError **error)
+{
+    g_autoptr(PGresult) keys = session_query(session, SQL_KEYS, PARAMS(oids), error);
+    g_autoptr(PGresult) checks = keys ? session_query(session, SQL_UNVALIDATED_CHECKS, PARAMS(oids), error) : NULL;
+    if (!checks)
+        return false;
+    FOR_ROWS(row, keys) {
+        WireTable *table = description_of(catalog, row, "relation");
+        WIRE_ADD(table, key, (uint32_t)columns_find(table->columns, table->n_columns, row_text(row, "name")));
+        g_ptr_array_add(table_of(catalog, row, "relation")->key_operators, row_copy(row, "equals"));
+    }
+    FOR_ROWS(row, checks) {
+        WireTable *table = description_of(catalog, row, "relation");
+        WIRE_ADD(table, unvalidated_checks, row_copy(row, "name"));
+    }
+    return true;
+}
+
+static bool may_refer_to_large_objects(const WireCatalog *catalog)
+{
+    for (size_t i = 0; i < catalog->n_tables; i++) {
+        for (size_t j = 0; j < catalog->tables[i]->n_columns; j++) {
+            const char *type = catalog->tables[i]->columns[j]->type;
+            if (g_str_equal(type, "oid") || g_str_equal(type, "oid[]") || g_str_has_suffix(type, ".lo[]"))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool read_large_objects(Catalog *catalog, Session *session, GError **error)
+{
+    static const struct {
+        const char *name, *type;
+        Oid type_oid;
+    } COLUMNS[] = {{"start", "bigint", TYPE_INT8},
+                   {"data", "bytea", TYPE_BYTEA},
+                   {"owner", "text", TYPE_TEXT},
+                   {"acl", "text", TYPE_TEXT},
+                   {"comment", "text", TYPE_TEXT}};
+
+    g_autoptr(PGresult) summary = session_query(session, SQL_LARGE_OBJECTS_SUMMARY, NO_PARAMS, error);
+    if (!summary)
+        return false;
+    WireTable *table = add_table(catalog, "pg_catalog", "pg_largeobject", NULL);
+    table->kind = TABLE_KIND(LARGE_OBJECTS);
+    table->size_bytes = (uint64_t)row_number(first_row(summary), "size_bytes");
+    catalog->has_large_objects = table->size_bytes > 0;
+    catalog->large_object_pages_readable = row_flag(first_row(summary), "pages_readable");
+    for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++) {
+        WireColumn *column = wire_column_new();
+        column->name = g_strdup(COLUMNS[i].name);
+        column->type = g_strdup(COLUMNS[i].type);
+        column->type_oid = COLUMNS[i].type_oid;
+        column->type_modifier = -1;
+        WIRE_ADD(table, columns, column);
+    }
+    return true;
+}
+
+Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error)
+{
+    const Selection *selection = snapshot->selection;
+    g_autoptr(Catalog) catalog = g_new0(Catalog, 1);
+    catalog->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, table_free);
+    catalog->by_oid = g_hash_table_new(NULL, NULL);
+    WireCatalog *description = catalog->description = wire_catalog_new();
+    description->snapshot_time = g_strdup(snapshot->time);
+    description->search_path = g_strdup(snapshot->search_path);
+    description->server_version = (uint32_t)PQserverVersion(session_connection(session));
+    description->encoding = g_strdup(PQparameterStatus(session_connection(session), "server_encoding"));
+    for (size_t i = 0; i < selection->idle_excludes->len; i++)
+        WIRE_ADD(description, idle_excludes, g_strdup(selection->idle_excludes->pdata[i]));
+
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        if (!relation->chosen || relation->kind != 'r')
+            continue;
+        WireTable *table = add_table(catalog, relation->schema, relation->name, relation);
+        table->kind = relation->extension ? TABLE_KIND(EXTENSION_CONFIGURATION) : TABLE_KIND(ORDINARY);
+        table->condition = g_strdup(relation->condition);
+    }
+    g_autofree char *oids = selection_oids(selection, "r");
+    if (!read_tables(catalog, session, selection, oids, error) || !read_constraints(catalog, session, oids, error))
+        return NULL;
+    if ((!selection->narrowed || may_refer_to_large_objects(description))
+        && !read_large_objects(catalog, session, error))
+        return NULL;
+    return g_steal_pointer(&catalog);
+}
+
+void catalog_free(Catalog *catalog)
+{
+    g_hash_table_unref(catalog->by_name);
+    g_hash_table_unref(catalog->by_oid);
+    wire_free(catalog->description);
+    g_free(catalog);
+}
+
+const CatalogTable *catalog_find(const Catalog *catalog, const WireName *name, GError **error)
+{
+    g_autofree char *quoted = name ? sql_qualified(name->schema, name->name) : g_strdup("without a name");
+    const CatalogTable *table = g_hash_table_lookup(catalog->by_name, quoted);
+    if (!table)
+        error_set(error, ERROR_MALFORMED, "the lease has no table %s", quoted);
+    return table;
+}

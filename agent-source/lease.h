@@ -1,0 +1,45 @@
+/*
+ * A snapshot with its locks, held for a target whether or not that is connected. A thread of its own ends it when
+ * it expires, when its session dies, or when it has kept another session waiting for too long.
+ */
+#pragma once
+
+#include "agent-source/catalog.h"
+#include "agent-source/options.h"
+
+typedef struct Lease Lease;
+
+/* Takes over `session`, in which the snapshot is taken. `options` must outlive the lease. */
+MUST_CHECK Lease *lease_take(const SourceOptions *options, Session *session, const WireOpenRequest *request,
+                             GError **error);
+Lease *lease_ref(Lease *lease);
+void lease_unref(Lease *lease);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_unref)
+
+const char *lease_id(const Lease *lease);
+const Snapshot *lease_snapshot(const Lease *lease);
+const Catalog *lease_catalog(const Lease *lease);
+
+/* Raised when the lease ends. */
+const Stop *lease_stop(const Lease *lease);
+
+/* Puts off its expiry, or fails with ERROR_LEASE_LOST and the reason if it has ended. */
+MUST_CHECK bool lease_touch(Lease *lease, GError **error);
+
+/* The same, after asking the database whether the snapshot is still there. */
+MUST_CHECK bool lease_probe(Lease *lease, GError **error);
+
+/* Whether no call has come for it since it was opened or gave its schema, `idle_ms` ago or more. */
+bool lease_is_orphan(Lease *lease, int64_t idle_ms);
+void lease_mark_used(Lease *lease);
+
+/* Releases the snapshot and the locks. `reason` completes "the lease ended: ...". Only the first counts. */
+void lease_end(Lease *lease, const char *reason);
+
+/* A session outside any transaction. Give it back with lease_return_session, in whatever state. */
+MUST_CHECK Session *lease_borrow_session(Lease *lease, const Stop *stop, GError **error);
+void lease_return_session(Lease *lease, Session *session);
+
+/* Keeps the answer to Close, which it takes over, for a client that did not hear it. It lasts as long as the lease. */
+const WireCloseResponse *lease_keep_answer(Lease *lease, WireCloseResponse *answer);
+const WireCloseResponse *lease_answer(Lease *lease);

@@ -1,0 +1,83 @@
+#include "agent-source/leases.h"
+
+#include <inttypes.h>
+
+#include "common/base/thread.h"
+
+enum {
+    MAX_ENDED = 8,
+    /* A target renews more often than this. */
+    ORPHAN_MS = 15000,
+};
+
+struct Leases {
+    const SourceOptions *options;
+    pthread_mutex_t mutex;
+    GPtrArray *all; /* Oldest first. */
+    int64_t being_taken;
+};
+
+Leases *leases_new(const SourceOptions *options)
+{
+    Leases *leases = g_new0(Leases, 1);
+    leases->options = options;
+    leases->all = g_ptr_array_new_with_free_func((GDestroyNotify)lease_unref);
+    pthread_mutex_init(&leases->mutex, NULL);
+    return leases;
+}
+
+void leases_free(Leases *leases)
+{
+    g_ptr_array_unref(leases->all);
+    g_free(leases);
+}
+
+/* A target that dies before it has written its lease down will never come back for it. */
+static bool reserve(Leases *leases, GError **error)
+{
+    LOCKED(&leases->mutex);
+    int64_t live = leases->being_taken, ended = 0;
+    Lease *orphan = NULL;
+    for (guint i = leases->all->len; i-- > 0;) {
+        Lease *lease = leases->all->pdata[i];
+        if (!stop_raised(lease_stop(lease))) {
+            live++;
+            orphan = lease_is_orphan(lease, ORPHAN_MS) ? lease : orphan;
+        } else if (++ended > MAX_ENDED) {
+            g_ptr_array_remove_index(leases->all, i);
+        }
+    }
+    if (live >= leases->options->max_leases && !orphan) {
+        error_set(error, ERROR_BUSY, "too many leases: the limit is %" PRId64, leases->options->max_leases);
+        return error_set_hint(error, "Wait for another copy to end, or raise the source agent's --max-leases.");
+    }
+    if (live >= leases->options->max_leases)
+        lease_end(orphan, "it was never used, and another target needed its place");
+    leases->being_taken++;
+    return true;
+}
+
+Lease *leases_take(Leases *leases, Session *session, const WireOpenRequest *request, GError **error)
+{
+    if (!reserve(leases, error)) {
+        session_close(session);
+        return NULL;
+    }
+    Lease *lease = lease_take(leases->options, session, request, error);
+    LOCKED(&leases->mutex);
+    leases->being_taken--;
+    if (lease)
+        g_ptr_array_add(leases->all, lease_ref(lease));
+    return lease;
+}
+
+Lease *leases_find(Leases *leases, const char *id, GError **error)
+{
+    LOCKED(&leases->mutex);
+    for (size_t i = 0; i < leases->all->len; i++) {
+        if (g_str_equal(lease_id(leases->all->pdata[i]), id))
+            return lease_ref(leases->all->pdata[i]);
+    }
+    error_set(error, ERROR_LEASE_LOST, "the lease ended long ago, or the agent was restarted");
+    return NULL;
+}

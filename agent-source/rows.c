@@ -1,0 +1,163 @@
+#include "agent-source/rows.h"
+
+#include "agent-source/scan.h"
+#include "common/codec/codec.h"
+
+/* Small enough that gRPC's pings get through between two, also on a slow link. */
+enum {
+    PIECE_BYTES = 128 << 10
+};
+
+typedef struct {
+    const LeaseCall *call;
+    const WireGetRequest *request;
+    size_t fetch_count;
+    uint64_t batches_left, bytes_sent;
+    Batch *batch;
+    Encoder *encoder;
+    GString *packed;
+} Get;
+
+static bool check_read_count(size_t count, GError **error)
+{
+    return (count > 0 && count <= WIRE_MAX_READS)
+        || error_set(error, ERROR_MALFORMED, "a call takes 1 to %d reads, not %zu", WIRE_MAX_READS, count);
+}
+
+static bool is_at_limit(const Get *get)
+{
+    return get->batches_left == 0 || (get->request->byte_limit && get->bytes_sent >= get->request->byte_limit);
+}
+
+/* `last` gets the last piece of `data`. */
+static bool send_pieces(Get *get, const GString *data, WireGetResponse *last, GError **error)
+{
+    WireGetResponse piece = LONGHAUL__V1__GET_RESPONSE__INIT;
+    piece.read = last->read;
+    piece.status = GET_STATUS(PIECE);
+    size_t sent = 0;
+    for (; data->len - sent > PIECE_BYTES; sent += PIECE_BYTES) {
+        piece.data = (ProtobufCBinaryData){PIECE_BYTES, (uint8_t *)data->str + sent};
+        if (!rpc_send(get->call->exchange, &piece, error))
+            return false;
+    }
+    WireGetResponse end = *last;
+    end.data = (ProtobufCBinaryData){data->len - sent, (uint8_t *)data->str + sent};
+    get->bytes_sent += data->len;
+    return rpc_send(get->call->exchange, &end, error) && lease_touch(get->call->lease, error);
+}
+
+static bool send_batch(Get *get, uint32_t read, bool more, GError **error)
+{
+    const Batch *batch = get->batch;
+    bool packing = get->request->encoding == GET_ENCODING(COLUMNS) && batch->count > 0;
+    if (packing && !encoder_encode(get->encoder, batch, get->packed, error))
+        return false;
+
+    g_autoptr(WireGetResponse) response = wire_get_response_new();
+    response->read = read;
+    response->status = more ? GET_STATUS(MORE) : GET_STATUS(END);
+    response->digest = wire_digest(digest_of_rows(batch, 0, batch->count));
+    for (size_t row = packing ? batch->count - 1 : 0; row < batch->count; row++)
+        WIRE_ADD(response, rowids, wire_rowid(batch->rows[row].rowid));
+    get->batches_left -= batch->count > 0;
+    return send_pieces(get, packing ? get->packed : batch->data, response, error);
+}
+
+static bool serve_read(Get *get, uint32_t index, GError **error)
+{
+    /* One row more than is wanted tells whether there are more. */
+    g_autoptr(ReadQuery) query = read_query_new(
+        lease_catalog(get->call->lease), get->request->reads[index], get->request->encoding == GET_ENCODING(COPY_TEXT),
+        get->batches_left > UINT16_MAX ? 0 : get->batches_left * get->fetch_count + 1, error);
+    g_autoptr(Scan) scan = query ? scan_start(get->call->session, query, error) : NULL;
+    if (!scan)
+        return false;
+    encoder_start_table(get->encoder, (const uint32_t *)query->types->data, query->types->len);
+    do {
+        if (!scan_next(scan, get->fetch_count, get->batch, error)
+            || !send_batch(get, index, scan_has_more(scan), error))
+            return false;
+    } while (scan_has_more(scan) && !is_at_limit(get));
+    /* Taking the row that was read ahead lets a limited COPY end, which keeps the session. */
+    return get->batches_left > 0 || scan_next(scan, 1, get->batch, error);
+}
+
+/* One table that the database cannot read must not hold up the others of the call. */
+static bool report_failed_read(Get *get, uint32_t index, const GError *failure, GError **error)
+{
+    WireGetResponse response = LONGHAUL__V1__GET_RESPONSE__INIT;
+    g_autofree char *message = g_utf8_make_valid(failure->message, -1);
+    response.read = index;
+    response.status = GET_STATUS(FAILED);
+    response.failure = message;
+    session_rollback(get->call->session);
+    return rpc_send(get->call->exchange, &response, error)
+        && scan_join(lease_snapshot(get->call->lease), get->call->session, error);
+}
+
+static bool serve_reads(Get *get, GError **error)
+{
+    for (uint32_t i = 0; i < get->request->n_reads && !is_at_limit(get); i++) {
+        g_autoptr(GError) failure = NULL;
+        if (serve_read(get, i, &failure))
+            continue;
+        if (!error_is(failure, ERROR_FAILED) || !error_sqlstate(failure))
+            return error_pass(error, &failure);
+        if (!report_failed_read(get, i, failure, error))
+            return false;
+    }
+    return true;
+}
+
+bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
+{
+    const WireGetRequest *wanted = request;
+    if (wanted->fetch_count > BATCH_MAX_ROWS)
+        return error_set(error, ERROR_MALFORMED, "the fetch count is limited to %d", BATCH_MAX_ROWS);
+    if ((unsigned)wanted->encoding > GET_ENCODING(COLUMNS))
+        return error_set(error, ERROR_MALFORMED, "encoding %d is unknown", (int)wanted->encoding);
+    if (!check_read_count(wanted->n_reads, error) || !scan_join(lease_snapshot(call->lease), call->session, error))
+        return false;
+
+    g_autoptr(Batch) batch = batch_new();
+    g_autoptr(Encoder) encoder = encoder_new();
+    g_autoptr(GString) packed = g_string_new(NULL);
+    Get get = {.call = call,
+               .request = wanted,
+               .fetch_count = wanted->fetch_count ? wanted->fetch_count : WIRE_DEFAULT_FETCH_COUNT,
+               .batches_left = MAX(1, wanted->batch_limit),
+               .batch = batch,
+               .encoder = encoder,
+               .packed = packed};
+    return serve_reads(&get, error);
+}
+
+static bool send_digest(const LeaseCall *call, const WireRead *read, Batch *batch, GError **error)
+{
+    g_autoptr(ReadQuery) query = read_query_new(lease_catalog(call->lease), read, false, 0, error);
+    g_autoptr(Scan) scan = query ? scan_start(call->session, query, error) : NULL;
+    if (!scan)
+        return false;
+    Digest digest = {0};
+    while (scan_has_more(scan)) {
+        if (!scan_next(scan, WIRE_DEFAULT_FETCH_COUNT, batch, error))
+            return false;
+        digest = digest_sum(digest, digest_of_rows(batch, 0, batch->count));
+    }
+    g_autoptr(WireDigest) response = wire_digest(digest);
+    return rpc_send(call->exchange, response, error) && lease_touch(call->lease, error);
+}
+
+bool rows_serve_digests(const LeaseCall *call, const void *request, GError **error)
+{
+    const WireDigestRequest *wanted = request;
+    if (!check_read_count(wanted->n_reads, error) || !scan_join(lease_snapshot(call->lease), call->session, error))
+        return false;
+    g_autoptr(Batch) batch = batch_new();
+    for (size_t i = 0; i < wanted->n_reads; i++) {
+        if (!send_digest(call, wanted->reads[i], batch, error))
+            return false;
+    }
+    return true;
+}

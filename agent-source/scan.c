@@ -1,0 +1,115 @@
+#include "agent-source/scan.h"
+
+#include "common/pg/copy.h"
+
+enum {
+    CTID_BYTES = 6
+};
+
+struct Scan {
+    Session *session;
+    const ReadQuery *query;
+    bool begun; /* The binary header has been passed. */
+    Rowid last;
+    /* One row is read ahead, so that a batch can say whether it is the last. */
+    char *message;
+    const char *row, *end;
+};
+
+bool scan_join(const Snapshot *snapshot, Session *session, GError **error)
+{
+    /* The planner would rather read a whole table than a wide range of it. */
+    return snapshot_join(snapshot, session, error) && session_run(session, "SET LOCAL enable_seqscan = off", error);
+}
+
+static bool fail(const ReadQuery *query, GError **error)
+{
+    /* On a standby, this is a conflict with recovery. */
+    if (error_has_sqlstate(*error, "40"))
+        return error_adopt(error, ERROR_LEASE_LOST, g_steal_pointer(error));
+    return query->table->relation && relation_explain_failure(query->table->relation, error);
+}
+
+static bool read_ahead(Scan *scan, GError **error)
+{
+    bool trailer;
+    do {
+        size_t size = 0;
+        g_clear_pointer(&scan->message, PQfreemem);
+        if (!session_copy_read(scan->session, &scan->message, &size, error))
+            return fail(scan->query, error);
+        if (!scan->message)
+            return true;
+        bool binary = scan->query->format == ROW_FORMAT_BINARY;
+        scan->row = scan->message + (binary && !scan->begun ? COPY_BINARY_HEADER_SIZE : 0);
+        scan->end = scan->message + size;
+        scan->begun = true;
+        trailer = binary && scan->end - scan->row == COPY_BINARY_TRAILER_SIZE;
+    } while (trailer);
+    return true;
+}
+
+/* The first field is a ctid, or for large objects a bigint that is the rowid itself. */
+static Rowid take_binary_row(const Scan *scan, GString *data)
+{
+    uint16_t fields = GUINT16_TO_BE((uint16_t)scan->query->types->len);
+    size_t size = copy_integer(scan->row + 2, 4);
+    char *rest = (char *)scan->row + 6 + size - sizeof fields;
+    Rowid rowid = size == CTID_BYTES
+        ? rowid_make((uint32_t)copy_integer(scan->row + 6, 4), (uint32_t)copy_integer(scan->row + 10, 2))
+        : copy_integer(scan->row + 6, 8);
+    memcpy(rest, &fields, sizeof fields);
+    g_string_append_len(data, rest, scan->end - rest);
+    return rowid;
+}
+
+static Rowid take_text_row(const Scan *scan, GString *data)
+{
+    char *rest;
+    bool is_ctid = *scan->row == '(';
+    Rowid rowid = g_ascii_strtoull(scan->row + is_ctid, &rest, 10);
+    if (is_ctid)
+        rowid = rowid_make((uint32_t)rowid, (uint32_t)g_ascii_strtoull(rest + 1, &rest, 10));
+    rest += is_ctid;
+    rest += *rest == '\t';
+    g_string_append_len(data, rest, scan->end - rest);
+    return rowid;
+}
+
+Scan *scan_start(Session *session, const ReadQuery *query, GError **error)
+{
+    g_autoptr(Scan) scan = g_new0(Scan, 1);
+    scan->session = session;
+    scan->query = query;
+    scan->last = query->after;
+    bool started = session_copy_start(session, query->sql->str, error) ? read_ahead(scan, error) : fail(query, error);
+    return started ? g_steal_pointer(&scan) : NULL;
+}
+
+void scan_free(Scan *scan)
+{
+    PQfreemem(scan->message);
+    g_free(scan);
+}
+
+bool scan_next(Scan *scan, size_t fetch_count, Batch *batch, GError **error)
+{
+    batch_clear(batch);
+    batch->format = scan->query->format;
+    while (scan->message && batch->count < fetch_count && batch->data->len < BATCH_FULL_BYTES) {
+        Rowid rowid =
+            batch->format == ROW_FORMAT_BINARY ? take_binary_row(scan, batch->data) : take_text_row(scan, batch->data);
+        if (rowid <= scan->last)
+            return error_set(error, ERROR_FAILED, "the database returned rows out of rowid order");
+        scan->last = rowid;
+        batch_end_row(batch, rowid);
+        if (!read_ahead(scan, error))
+            return false;
+    }
+    return true;
+}
+
+bool scan_has_more(const Scan *scan)
+{
+    return scan->message != NULL;
+}

@@ -1,0 +1,97 @@
+#include "agent-source/schema/choose.h"
+
+#include "agent-source/sql.h"
+
+bool choose_identify(Archive *archive, Session *session, GError **error)
+{
+    g_autoptr(GString) catalogs = g_string_new("{}");
+    g_autoptr(GString) objects = g_string_new("{}");
+    for (size_t i = 0; i < archive->entries->len; i++) {
+        Entry *entry = archive->entries->pdata[i];
+        sql_array_add(catalogs, NUMBER(entry->catalog));
+        sql_array_add(objects, NUMBER(entry->object));
+        if (entry->catalog)
+            continue;
+        entry->whole = archive_find(archive, CLASS_RELATION, entry->object);
+        if (!entry->whole && entry->needs->len > 0)
+            entry->whole = entry->needs->pdata[0];
+    }
+    g_autoptr(PGresult) rows = session_query(session, SQL_OBJECTS, PARAMS(catalogs->str, objects->str), error);
+    FOR_ROWS(row, rows) {
+        Entry *entry = archive->entries->pdata[row_number(row, "place") - 1];
+        entry->type = row_copy(row, "type");
+        entry->identity = row_copy(row, "identity");
+        entry->whole = archive_find(archive, row_oid(row, "whole_class"), row_oid(row, "whole_object"));
+    }
+    return rows != NULL;
+}
+
+/* The entries that are left out, or that need one which is. */
+static GHashTable *find_impossible(const Archive *archive, const Selection *selection)
+{
+    GHashTable *impossible = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < archive->entries->len; i++) {
+        Entry *entry = archive->entries->pdata[i];
+        bool out = g_hash_table_contains(selection->left_out, object_key(entry->catalog, entry->object));
+        for (size_t j = 0; !out && j < entry->needs->len; j++)
+            out = g_hash_table_contains(impossible, entry->needs->pdata[j]);
+        if (out)
+            g_hash_table_add(impossible, entry);
+    }
+    return impossible;
+}
+
+static void keep_relations(Archive *archive, const Selection *selection)
+{
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        Entry *entry = relation->extension ? archive_find(archive, CLASS_EXTENSION, relation->extension)
+                                           : archive_find(archive, CLASS_RELATION, relation->oid);
+        if (entry && selection_brings(selection, relation))
+            entry->kept = true;
+    }
+}
+
+/* Adds the parts of what is kept, and what all of that needs, until nothing is new. */
+static void keep_parts_and_needs(Archive *archive, GHashTable *impossible)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (guint i = archive->entries->len; i-- > 0;) {
+            Entry *entry = archive->entries->pdata[i];
+            if (!entry->kept && entry->whole && entry->whole->kept && entry->catalog != CLASS_PUBLISHED_TABLE
+                && !g_hash_table_contains(impossible, entry))
+                changed = entry->kept = true;
+            for (size_t j = 0; entry->kept && j < entry->needs->len; j++) {
+                Entry *need = entry->needs->pdata[j];
+                changed |= !need->kept;
+                need->kept = true;
+            }
+        }
+    }
+}
+
+static bool is_missed(const Entry *entry, const Selection *selection)
+{
+    const Relation *relation = entry->catalog == CLASS_RELATION ? selection_find(selection, entry->object) : NULL;
+    if (entry->kept || !entry->catalog || !entry->title)
+        return false;
+    if (relation)
+        return relation->chosen && relation->kind != 'S';
+    return entry->whole ? entry->whole->kept : !selection->narrowed;
+}
+
+void choose_entries(Archive *archive, const Selection *selection, WireSchemaResponse *response)
+{
+    g_autoptr(GHashTable) impossible = find_impossible(archive, selection);
+    if (selection->narrowed) {
+        keep_relations(archive, selection);
+        keep_parts_and_needs(archive, impossible);
+    }
+    for (size_t i = 0; i < archive->entries->len; i++) {
+        Entry *entry = archive->entries->pdata[i];
+        entry->kept = (entry->kept || !selection->narrowed) && !g_hash_table_contains(impossible, entry);
+        if (is_missed(entry, selection))
+            WIRE_ADD(response, left_out, g_strdup(entry->title));
+    }
+}

@@ -1,0 +1,245 @@
+#include "agent-source/selection.h"
+
+#include <string.h>
+
+#include "agent-source/sql.h"
+#include "common/pg/pattern.h"
+
+static void relation_free(void *data)
+{
+    Relation *relation = data;
+    g_free(relation->schema);
+    g_free(relation->name);
+    g_free(relation->quoted);
+    g_free(relation->condition);
+    g_array_unref(relation->parents);
+    g_free(relation);
+}
+
+static Relation *relation_new(Row row)
+{
+    Relation *relation = g_new(Relation, 1);
+    *relation = (Relation){
+        .oid = row_oid(row, "oid"),
+        .kind = *row_text(row, "kind"),
+        .schema = row_copy(row, "schema"),
+        .name = row_copy(row, "name"),
+        .quoted = sql_qualified(row_text(row, "schema"), row_text(row, "name")),
+        .parents = g_array_new(false, false, sizeof(Oid)),
+        .extension = row_oid(row, "extension"),
+        .condition = row_copy(row, "condition"),
+        .readable = row_flag(row, "readable"),
+        .rows_hidden = row_flag(row, "rows_hidden"),
+        .absent = row_flag(row, "absent"),
+    };
+    for (char *at = (char *)row_text(row, "parents"); at && *at;) {
+        Oid parent = (Oid)g_ascii_strtoull(at, &at, 10);
+        g_array_append_val(relation->parents, parent);
+    }
+    return relation;
+}
+
+Relation *selection_find(const Selection *selection, Oid oid)
+{
+    return g_hash_table_lookup(selection->by_oid, GUINT_TO_POINTER(oid));
+}
+
+static GHashTable *read_visible(Session *session, GError **error)
+{
+    g_autoptr(PGresult) rows = session_query(session, SQL_VISIBLE, NO_PARAMS, error);
+    if (!rows || !session_run(session, "SET search_path = ''", error))
+        return NULL;
+    GHashTable *visible = g_hash_table_new(NULL, NULL);
+    FOR_ROWS(row, rows)
+        g_hash_table_add(visible, GUINT_TO_POINTER(row_oid(row, "oid")));
+    return visible;
+}
+
+static bool apply_pattern(Selection *selection, GHashTable *visible, const char *text, bool excluding, GError **error)
+{
+    g_autoptr(Pattern) pattern = pattern_new(text, error);
+    if (!pattern)
+        return false;
+    bool matched = false;
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        Relation *relation = selection->relations->pdata[i];
+        if (pattern_matches(pattern, relation->schema, relation->name,
+                            g_hash_table_contains(visible, GUINT_TO_POINTER(relation->oid)))) {
+            *(excluding ? &relation->excluded : &relation->included) = true;
+            matched = true;
+        }
+    }
+    if (!matched && excluding)
+        g_ptr_array_add(selection->idle_excludes, g_strdup(text));
+    if (matched || excluding)
+        return true;
+    error_set(error, ERROR_REFUSED, "no table matches --table %s", text);
+    return error_set_hint(error,
+                          "Write SCHEMA.TABLE for a table outside the search path, and put double quotes around "
+                          "a name with capitals: --table 'sales.\"Orders\"'.");
+}
+
+/* What a pattern says of a table holds for its partitions and children, whose rows a query on it returns. */
+static void pass_down(Selection *selection)
+{
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < selection->relations->len; i++) {
+            Relation *child = selection->relations->pdata[i];
+            for (guint j = 0; j < child->parents->len; j++) {
+                const Relation *parent = selection_find(selection, g_array_index(child->parents, Oid, j));
+                if (!parent)
+                    continue;
+                changed |= parent->included > child->included || parent->excluded > child->excluded;
+                child->included |= parent->included;
+                child->excluded |= parent->excluded;
+            }
+        }
+    }
+}
+
+static bool read_left_out(Selection *selection, Session *session, GError **error)
+{
+    g_autoptr(GString) chosen = g_string_new("{}");
+    g_autoptr(GString) unchosen = g_string_new("{}");
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        if (relation->chosen)
+            sql_array_add(chosen, NUMBER(relation->oid));
+        else if (relation->excluded || strchr("rpf", relation->kind))
+            sql_array_add(unchosen, NUMBER(relation->oid));
+    }
+    g_autoptr(PGresult) rows = session_query(session, SQL_LEFT_OUT, PARAMS(chosen->str, unchosen->str), error);
+    if (!rows)
+        return false;
+    FOR_ROWS(row, rows) {
+        Relation *relation = selection_find(selection, row_oid(row, "object"));
+        if (!row_flag(row, "needed"))
+            g_hash_table_add(selection->left_out, object_key(row_oid(row, "class"), row_oid(row, "object")));
+        else if (relation)
+            relation->needed = true;
+    }
+    return true;
+}
+
+static bool apply_patterns(Selection *selection, Session *session, const WireOpenRequest *request, GError **error)
+{
+    if (request->n_tables > WIRE_MAX_PATTERNS || request->n_excludes > WIRE_MAX_PATTERNS)
+        return error_set(error, ERROR_REFUSED, "too many patterns: the limit is %d of each kind", WIRE_MAX_PATTERNS);
+    g_autoptr(GHashTable) visible = read_visible(session, error);
+    if (!visible)
+        return false;
+    for (size_t i = 0; i < request->n_tables; i++) {
+        if (!apply_pattern(selection, visible, request->tables[i], false, error))
+            return false;
+    }
+    for (size_t i = 0; i < request->n_excludes; i++) {
+        if (!apply_pattern(selection, visible, request->excludes[i], true, error))
+            return false;
+    }
+    pass_down(selection);
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        Relation *relation = selection->relations->pdata[i];
+        relation->chosen = (relation->included || !selection->narrowed) && !relation->excluded;
+    }
+    return read_left_out(selection, session, error);
+}
+
+Selection *selection_read(Session *session, const WireOpenRequest *request, GError **error)
+{
+    g_autoptr(PGresult) rows = session_query(session, SQL_RELATIONS, NO_PARAMS, error);
+    if (!rows)
+        return NULL;
+    g_autoptr(Selection) selection = g_new0(Selection, 1);
+    selection->relations = g_ptr_array_new_with_free_func(relation_free);
+    selection->by_oid = g_hash_table_new(NULL, NULL);
+    selection->left_out = g_hash_table_new(NULL, NULL);
+    selection->idle_excludes = g_ptr_array_new_with_free_func(g_free);
+    selection->narrowed = request->n_tables > 0;
+    FOR_ROWS(row, rows) {
+        Relation *relation = relation_new(row);
+        relation->chosen = true;
+        g_ptr_array_add(selection->relations, relation);
+        g_hash_table_insert(selection->by_oid, GUINT_TO_POINTER(relation->oid), relation);
+    }
+    if (request->n_tables + request->n_excludes > 0 && !apply_patterns(selection, session, request, error))
+        return NULL;
+    return g_steal_pointer(&selection);
+}
+
+void selection_free(Selection *selection)
+{
+    g_ptr_array_unref(selection->relations);
+    g_ptr_array_unref(selection->idle_excludes);
+    g_hash_table_unref(selection->by_oid);
+    g_hash_table_unref(selection->left_out);
+    g_free(selection);
+}
+
+bool selection_brings(const Selection *selection, const Relation *relation)
+{
+    return relation->needed
+        || (relation->chosen && !g_hash_table_contains(selection->left_out, object_key(CLASS_RELATION, relation->oid)));
+}
+
+static bool check_relation(const Relation *relation, const char *role, GError **error)
+{
+    if (!relation->readable && strchr("rpS", relation->kind)) {
+        g_autofree char *schema = sql_name(relation->schema);
+        error_set(error, ERROR_REFUSED, "role %s may not read %s", role, relation->quoted);
+        return error_set_hint(error,
+                              "Run this in the source database, or leave it out with --exclude:\n"
+                              "GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT ON %s TO %s;\n"
+                              "For everything at once: GRANT pg_read_all_data TO %s;",
+                              schema, role, relation->quoted, role, role);
+    }
+    if (relation->chosen && relation->rows_hidden) {
+        error_set(error, ERROR_REFUSED, "row-level security hides rows of %s from role %s", relation->quoted, role);
+        return error_set_hint(
+            error, "Run this in the source database, or leave the table out with --exclude:\nALTER ROLE %s BYPASSRLS;",
+            role);
+    }
+    if (relation->chosen && relation->absent) {
+        error_set(error, ERROR_REFUSED, "%s is unlogged, so this standby does not have its rows", relation->quoted);
+        return error_set_hint(error, "Serve the primary, or leave the table out with --exclude.");
+    }
+    return true;
+}
+
+bool selection_check_access(const Selection *selection, Session *session, GError **error)
+{
+    g_autofree char *role = sql_name(PQuser(session_connection(session)));
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        if (selection_brings(selection, relation) && !check_relation(relation, role, error))
+            return false;
+    }
+    return true;
+}
+
+char *selection_oids(const Selection *selection, const char *kinds)
+{
+    GString *oids = g_string_new("{}");
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        if (relation->chosen && strchr(kinds, relation->kind))
+            sql_array_add(oids, NUMBER(relation->oid));
+    }
+    return g_string_free(oids, false);
+}
+
+char *relation_name_guard(const Relation *relation)
+{
+    g_autofree char *name = sql_literal(relation->quoted);
+    return g_strdup_printf("1 / (%s::regclass = '%u'::oid)::int = 1", name, relation->oid);
+}
+
+bool relation_explain_failure(const Relation *relation, GError **error)
+{
+    if (error_has_sqlstate(*error, "22012") || error_has_sqlstate(*error, "42P01")
+        || error_has_sqlstate(*error, "3F000")) {
+        g_clear_error(error);
+        error_set(error, ERROR_LEASE_LOST, "%s was renamed or dropped", relation->quoted);
+    }
+    return false;
+}

@@ -1,0 +1,26 @@
+/* A transaction whose snapshot other sessions can share, with locks that keep the chosen tables readable in it. */
+#pragma once
+
+#include "agent-source/selection.h"
+
+typedef struct {
+    char *id;          /* For SET TRANSACTION SNAPSHOT. */
+    char *time;        /* ISO 8601. */
+    char *search_path; /* The one that sessions of this role and database usually have. */
+    Selection *selection;
+    PGresult *names;
+} Snapshot;
+
+/* Leaves `session` in the transaction. The snapshot lasts as long as that does. */
+MUST_CHECK Snapshot *snapshot_take(Session *session, const WireOpenRequest *request, GError **error);
+void snapshot_free(Snapshot *snapshot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* Begins a transaction in another session that sees the same rows. Fails with ERROR_LEASE_LOST if it is too late. */
+MUST_CHECK bool snapshot_join(const Snapshot *snapshot, Session *session, GError **error);
+
+/*
+ * Schemas and enum labels can be renamed under any lock, and the new name shows through every snapshot. Fails with
+ * ERROR_LEASE_LOST if that has happened. `session` must not be in a transaction.
+ */
+MUST_CHECK bool snapshot_confirm_names(const Snapshot *snapshot, Session *session, GError **error);

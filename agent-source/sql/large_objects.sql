@@ -1,0 +1,11 @@
+-- Large objects as rows: for each, one that describes it and then its pieces. The scan fills in the braces.
+SELECT m.oid::int8 << 32 | part.item, part.start, part.data, part.owner, part.acl, part.comment
+FROM (SELECT * FROM pg_largeobject_metadata
+      WHERE oid BETWEEN '{after_page}' AND '{last_page}' ORDER BY oid) AS m,
+LATERAL (
+    SELECT 0::int8, NULL::int8, NULL::bytea, pg_get_userbyid(m.lomowner)::text, m.lomacl::text,
+           obj_description(m.oid, 'pg_largeobject')
+    UNION ALL
+    SELECT start / 1024 + 1, start, data, NULL, NULL, NULL FROM ({pieces}) AS piece (start, data)
+) AS part (item, start, data, owner, acl, comment)
+WHERE (m.oid::int8, part.item) > ({after_page}, {after_item}) AND (m.oid::int8, part.item) <= ({last_page}, {last_item})

@@ -1,0 +1,132 @@
+#include "agent-target/attempt.h"
+
+#include "agent-target/plan/claims.h"
+#include "agent-target/plan/plan.h"
+#include "agent-target/schema/dropping.h"
+#include "agent-target/schema/finishing.h"
+#include "agent-target/schema/suspension.h"
+#include "agent-target/transfer.h"
+#include "common/base/log.h"
+
+static bool has_table(const Run *run, bool (*test)(const Table *))
+{
+    for (size_t i = 0; i < run->tables->len; i++) {
+        if (test(run->tables->pdata[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_failed(const Table *table)
+{
+    return table->state == TABLE_FAILED;
+}
+
+static bool restarts(const Table *table)
+{
+    return table->restart;
+}
+
+static bool has_pending_steps(const Run *run)
+{
+    for (size_t i = 0; i < run->steps->len; i++) {
+        if (((const Step *)run->steps->pdata[i])->state == STEP_PENDING)
+            return true;
+    }
+    return false;
+}
+
+/* A lease that the ledger does not come to know of is given back. */
+static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
+{
+    Run *run = job->run;
+    bool interrupted = run->id && run->state == RUN_LOADING;
+    job->source = source_open(job->link, run, job->options->export_name, error);
+    if (!job->source)
+        return false;
+    const WireCatalog *catalog = job->source->catalog;
+    bool same_lease = g_str_equal(run->lease, catalog->lease);
+    if (interrupted && same_lease)
+        log_info("resuming the copy of \"%s\" from its snapshot of %s", run->export_name, run->snapshot_time);
+    else if (interrupted)
+        log_info("resuming the copy of \"%s\" from a new snapshot, as %s", run->export_name, catalog->old_lease_fate);
+
+    bool planned = plan_make(job, refresh, recreate, plan, error);
+    if (planned ? *plan != PLAN_LOAD : !same_lease)
+        source_abandon(job->source);
+    return planned && (*plan != PLAN_LOAD || ledger_begin_lease(job->session, job->run, catalog, error));
+}
+
+/*
+ * Indexes that are being built are worth waiting for, whatever became of the link. If the run cannot go on, keys
+ * and triggers come back.
+ */
+static bool wind_down(Job *job, Builder *builder, GError **failure, GError **error)
+{
+    if (error_is(*failure, ERROR_DATABASE_GONE) || error_is(*failure, ERROR_STOPPED))
+        return error_pass(error, failure);
+    g_autoptr(GError) further = NULL;
+    session_rollback(job->session);
+    if (!builder_wait(builder, &further)
+        || (!error_is(*failure, ERROR_LEASE_LOST) && !suspension_end(job->session, &job->unfinished, &further)))
+        log_warning("%s", further->message);
+    return error_pass(error, failure);
+}
+
+static bool work(Job *job, GError **error)
+{
+    g_autoptr(Builder) builder = builder_new(job);
+    g_autoptr(GPtrArray) no_tables = g_ptr_array_new();
+    g_autoptr(GError) failure = NULL;
+    ledger_report(job->run, job->report);
+    bool done =
+        (job->source ? transfer_run(job, builder, &failure) : suspension_begin(job->session, no_tables, &failure))
+        && finishing_run(job, builder, &failure) && ledger_set_state(job->session, job->run, RUN_ENDED, &failure);
+    return done || wind_down(job, builder, &failure, error);
+}
+
+/* An ended run whose rows are all in. Steps that failed, and keys that did not hold, get another chance. */
+static bool revisit(Job *job, AttemptOutcome *outcome, GError **error)
+{
+    size_t suspended;
+    if (!claims_confirm(job, error) || !suspension_count(job->session, &suspended, error))
+        return false;
+    *outcome = suspended > 0 || has_pending_steps(job->run) ? ATTEMPT_ENDED : ATTEMPT_WAS_OVER;
+    return *outcome == ATTEMPT_WAS_OVER || work(job, error);
+}
+
+static bool drop(Job *job, AttemptOutcome *outcome, GError **error)
+{
+    *outcome = ATTEMPT_DROPPED;
+    return dropping_run(job, error);
+}
+
+bool attempt_run(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **error)
+{
+    const Run *run = job->run;
+    bool ended = run->id && run->state == RUN_ENDED;
+    bool refresh = ended && job->options->refresh && *may_refresh;
+    /* A service that starts again after a migration must not wipe what has become production. */
+    job->may_truncate = job->options->truncate && !job->retrying && (!ended || refresh);
+    *outcome = ATTEMPT_ENDED;
+    if (run->state == RUN_DROPPING)
+        return drop(job, outcome, error);
+    if (ended && !refresh && !job->retrying && !has_table(run, has_failed))
+        return revisit(job, outcome, error);
+
+    bool table_gone = false;
+    if (run->id && !claims_renew(job, &table_gone, error))
+        return false;
+    Plan plan = PLAN_LOAD;
+    bool needs_lease = run->state != RUN_FINISHING || table_gone || has_table(run, restarts);
+    if (needs_lease && !open_lease(job, refresh, table_gone, &plan, error))
+        return false;
+    if (plan == PLAN_RECREATE)
+        return drop(job, outcome, error);
+    if (plan == PLAN_COPIED) {
+        g_clear_pointer(&job->source, source_free);
+        return attempt_run(job, may_refresh, outcome, error);
+    }
+    *may_refresh = false;
+    return work(job, error);
+}

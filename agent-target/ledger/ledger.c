@@ -1,0 +1,274 @@
+#include "agent-target/ledger/ledger.h"
+
+#include "agent-target/ledger/store.h"
+#include "agent-target/sql.h"
+#include "common/pg/bulk.h"
+
+static const char *const RUN_STATES[] = {"LOADING", "FINISHING", "DROPPING", "ENDED", "SUPERSEDED", NULL};
+static const char *const TABLE_STATES[] = {"IN PROCESS", "COMPLETED", "FAILED", NULL};
+static const char *const STEP_STATES[] = {"PENDING", "DONE", "SKIPPED", NULL};
+
+/* The ledger's constraints allow no other state. */
+static unsigned state_of(Row row, const char *const *states)
+{
+    unsigned state = 0;
+    while (states[state + 1] && !g_str_equal(states[state], row_text(row, "State")))
+        state++;
+    return state;
+}
+
+static Table *table_of(const Run *run, Row row)
+{
+    return run_find_table(run, row_text(row, "SchemaName"), row_text(row, "TableName"));
+}
+
+PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes, GError **error)
+{
+    g_autofree char *pattern_array = sql_array(patterns);
+    g_autofree char *exclude_array = sql_array(excludes);
+    return session_query(session, SQL_RUNS_READ, PARAMS(pattern_array, exclude_array), error);
+}
+
+RunState ledger_run_state(Row listed)
+{
+    return state_of(listed, RUN_STATES);
+}
+
+static void read_pattern(Run *run, Row row)
+{
+    g_ptr_array_add(row_flag(row, "excluding") ? run->excludes : run->patterns, row_copy(row, "pattern"));
+}
+
+static void read_table(Run *run, Row row)
+{
+    Table *table = run_add_table(run, row_text(row, "SchemaName"), row_text(row, "TableName"),
+                                 (Longhaul__V1__Table__Kind)row_number(row, "Kind"));
+    table->id = (int)row_number(row, "TableID");
+    table->destination = row_copy(row, "Destination");
+    table->scope = row_copy(row, "Scope");
+    table->column_list = row_copy(row, "Columns");
+    table->as_text = row_flag(row, "AsText");
+    table->size_bytes = (uint64_t)row_number(row, "SizeBytes");
+    table->must_empty = row_flag(row, "MustEmpty");
+    table->may_replace = row_flag(row, "MayReplace");
+    table->analyzed = row_flag(row, "Analyzed");
+    table->state = state_of(row, TABLE_STATES);
+    table->errors = (uint64_t)row_number(row, "errors");
+    table->waived = (uint64_t)row_number(row, "waived");
+    table->has_superseded = row_flag(row, "superseded");
+}
+
+static void read_range(Run *run, Row row)
+{
+    Range *range = table_add_range(table_of(run, row), (uint32_t)row_number(row, "FirstPage"),
+                                   (uint32_t)row_number(row, "EndPage"));
+    rowids_parse(range->cache, row_text(row, "RowidCache"));
+    range->digest = (Digest){(uint64_t)row_number(row, "RowsRead"), (uint64_t)row_number(row, "DigestLow"),
+                             (uint64_t)row_number(row, "DigestHigh")};
+    range->loaded = (uint64_t)row_number(row, "RowsLoaded");
+    range->done = row_flag(row, "Done");
+}
+
+static void read_step(Run *run, Row row)
+{
+    WireStep *step = wire_step_new();
+    step->kind = (StepKind)row_number(row, "Kind");
+    step->title = row_copy(row, "Title");
+    step->sql = row_copy(row, "Statement");
+    step->object_type = row_copy(row, "ObjectType");
+    step->object_identity = row_copy(row, "ObjectIdentity");
+    step->part_of = (uint32_t)row_number(row, "PartOf");
+    step->constraint_name = row_copy(row, "ConstraintName");
+    if (row_text(row, "TableName"))
+        step->table = wire_name(row_text(row, "SchemaName"), row_text(row, "TableName"));
+    run_add_step(run, step, state_of(row, STEP_STATES));
+}
+
+static bool read_each(Session *session, Run *run, const char *sql, void (*read)(Run *, Row), GError **error)
+{
+    g_autoptr(PGresult) rows = session_query(session, sql, PARAMS(NUMBER(run->id)), error);
+    FOR_ROWS(row, rows)
+        read(run, row);
+    return rows != NULL;
+}
+
+Run *ledger_read_run(Session *session, Row listed, GError **error)
+{
+    g_autoptr(Run) run = run_new();
+    run->id = (int)row_number(listed, "RunID");
+    run->state = ledger_run_state(listed);
+    run->address = row_copy(listed, "Address");
+    run->export_name = row_copy(listed, "Export");
+    run->database_id = row_copy(listed, "DatabaseID");
+    run->no_owner = row_flag(listed, "NoOwner");
+    run->lease = row_copy(listed, "Lease");
+    run->snapshot_time = row_copy(listed, "SnapshotTime");
+    run->search_path = row_copy(listed, "SearchPath");
+    bool read = read_each(session, run, SQL_RUN_PATTERNS, read_pattern, error)
+        && read_each(session, run, SQL_TABLES_READ, read_table, error)
+        && read_each(session, run, SQL_RANGES_READ, read_range, error)
+        && read_each(session, run, "SELECT * FROM longhaul.SchemaStep WHERE RunID = $1 ORDER BY StepNo", read_step,
+                     error);
+    return read ? g_steal_pointer(&run) : NULL;
+}
+
+static bool insert_run(Session *session, Run *run, GError **error)
+{
+    bool exists;
+    if (!store_exists(session, &exists, error) || (!exists && !store_create(session, error)))
+        return false;
+    g_autofree char *patterns = sql_array((char **)run->patterns->pdata);
+    g_autofree char *excludes = sql_array((char **)run->excludes->pdata);
+    g_autoptr(PGresult) inserted = session_query(
+        session, SQL_RUN_INSERT,
+        PARAMS(run->address, run->export_name, run->database_id, patterns, excludes, BOOLEAN(run->no_owner)), error);
+    if (!inserted)
+        return false;
+    run->id = (int)row_number(first_row(inserted), "RunID");
+
+    g_autoptr(Bulk) steps = bulk_new(12);
+    for (size_t i = 0; i < run->steps->len; i++) {
+        const Step *step = run->steps->pdata[i];
+        const WireStep *wire = step->wire;
+        bulk_add(steps,
+                 PARAMS(NUMBER(run->id), NUMBER(i), NUMBER(wire->kind), wire->title, wire->sql, wire->object_type,
+                        wire->object_identity, NUMBER(wire->part_of), wire->table ? wire->table->schema : NULL,
+                        wire->table ? wire->table->name : NULL, wire->constraint_name, STEP_STATES[step->state]));
+    }
+    return session_execute(session, SQL_STEPS_INSERT, bulk_parameters(steps), error);
+}
+
+static bool restart_tables(Session *session, Run *run, GError **error)
+{
+    g_autoptr(Bulk) tables = bulk_new(12);
+    for (size_t i = 0; i < run->tables->len; i++) {
+        const Table *table = run->tables->pdata[i];
+        if (table->restart)
+            bulk_add(tables,
+                     PARAMS(NUMBER(run->id), NUMBER(table->kind), table->schema, table->name, table->destination,
+                            table->scope, table->column_list, BOOLEAN(table->as_text), NUMBER(table->size_bytes),
+                            BOOLEAN(table->must_empty), BOOLEAN(table->may_replace), NUMBER(table->ranges->len)));
+    }
+    g_autoptr(PGresult) begun = session_query(session, SQL_TABLES_BEGIN, bulk_parameters(tables), error);
+    g_autoptr(Bulk) ranges = bulk_new(3);
+    FOR_ROWS(row, begun) {
+        Table *table = table_of(run, row);
+        table->id = (int)row_number(row, "TableID");
+        table->has_superseded |= row_flag(row, "superseded");
+        table->restart = false;
+        for (size_t i = 0; i < table->ranges->len; i++) {
+            const Range *range = table->ranges->pdata[i];
+            bulk_add(ranges, PARAMS(NUMBER(table->id), NUMBER(range->first_page), NUMBER(range->end_page)));
+        }
+    }
+    return begun && session_execute(session, SQL_RANGES_INSERT, bulk_parameters(ranges), error);
+}
+
+static void replace(char **text, const char *value)
+{
+    g_free(*text);
+    *text = g_strdup(value);
+}
+
+bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, GError **error)
+{
+    if (!session_run(session, "BEGIN", error) || (!run->id && !insert_run(session, run, error))
+        || !restart_tables(session, run, error))
+        return false;
+    g_autoptr(PGresult) leased = session_query(session, SQL_RUN_LEASE,
+                                               PARAMS(NUMBER(run->id), catalog->lease, catalog->snapshot_time,
+                                                      catalog->search_path, run->address, NUMBER(STEP_KIND(REFRESH))),
+                                               error);
+    if (!leased)
+        return false;
+    run->state = RUN_LOADING;
+    replace(&run->lease, catalog->lease);
+    replace(&run->search_path, catalog->search_path);
+    replace(&run->snapshot_time, row_text(first_row(leased), "SnapshotTime"));
+    for (size_t i = 0; i < run->steps->len; i++) {
+        Step *step = run->steps->pdata[i];
+        if (step->wire->kind == STEP_KIND(REFRESH) && step->state == STEP_DONE)
+            step->state = STEP_PENDING;
+    }
+    return session_run(session, "COMMIT", error);
+}
+
+bool ledger_set_state(Session *session, Run *run, RunState state, GError **error)
+{
+    run->state = state;
+    return session_runf(session, error, "BEGIN; UPDATE longhaul.Run SET State = '%s' WHERE RunID = %d",
+                        RUN_STATES[state], run->id)
+        && store_commit_durably(session, error);
+}
+
+static GArray *cache_after(const Range *range, const Checkpoint *checkpoint)
+{
+    GArray *cache = g_array_copy(range->cache);
+    size_t added = MIN(checkpoint->end - checkpoint->first, checkpoint->cache_size);
+    for (size_t row = checkpoint->end - added; row < checkpoint->end; row++)
+        g_array_append_val(cache, checkpoint->rows->rows[row].rowid);
+    if (added > 0 && cache->len > checkpoint->cache_size)
+        g_array_remove_range(cache, 0, cache->len - (guint)checkpoint->cache_size);
+    return cache;
+}
+
+bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *checkpoint, bool *ended, GError **error)
+{
+    Table *table = range->table;
+    g_autoptr(GArray) cache = cache_after(range, checkpoint);
+    g_autofree char *cache_text = rowids_print(cache);
+    Digest digest = digest_sum(range->digest, digest_of_rows(checkpoint->rows, checkpoint->first, checkpoint->end));
+
+    /* The savepoint gives the range's row an xmin that is newer than that of any row written before it. */
+    if (!session_run(session, "SET LOCAL search_path = ''; SAVEPOINT checkpoint", error))
+        return false;
+    g_autoptr(PGresult) moved = session_query_often(
+        session, SQL_CHECKPOINT,
+        PARAMS(NUMBER(table->id), NUMBER(range->first_page), NUMBER(range->digest.rows), cache_text,
+               NUMBER(digest.rows), NUMBER(checkpoint->loaded), NUMBER(checkpoint->queued), NUMBER(digest.low),
+               NUMBER(digest.high), BOOLEAN(checkpoint->ends_range), BOOLEAN(checkpoint->fails_table)),
+        error);
+    if (moved && PQntuples(moved) == 0)
+        return error_set(error, ERROR_DATABASE_GONE, "the ledger of %s is not where it was", table->label);
+    if (!moved || !session_run(session, "COMMIT", error))
+        return false;
+
+    double share = range_share(range);
+    g_array_unref(range->cache);
+    range->cache = g_steal_pointer(&cache);
+    range->digest = digest;
+    range->loaded += (uint64_t)checkpoint->loaded;
+    range->done |= checkpoint->ends_range;
+    TableState state = state_of(first_row(moved), TABLE_STATES);
+    *ended = state != TABLE_IN_PROCESS && atomic_exchange(&table->state, state) != state;
+    if (table->report && checkpoint->rows)
+        report_table_checkpoint(
+            table->report,
+            (ReportCounts){(uint64_t)checkpoint->loaded, (uint64_t)checkpoint->queued, range_share(range) - share},
+            row_text(first_row(moved), "position"));
+    return true;
+}
+
+bool ledger_revive(Session *session, Table *table, GError **error)
+{
+    g_autoptr(PGresult) revived = session_query(session, SQL_TABLE_REVIVE, PARAMS(NUMBER(table->id)), error);
+    if (revived)
+        table->state = state_of(first_row(revived), TABLE_STATES);
+    return revived != NULL;
+}
+
+void ledger_report(Run *run, Report *report)
+{
+    static const ReportState STATES[] = {
+        [TABLE_IN_PROCESS] = REPORT_WAITING, [TABLE_COMPLETED] = REPORT_COMPLETED, [TABLE_FAILED] = REPORT_FAILED};
+    for (size_t i = 0; i < run->tables->len; i++) {
+        Table *table = run->tables->pdata[i];
+        ReportCounts counts = {table_rows_loaded(table), table->errors};
+        for (size_t j = 0; j < table->ranges->len; j++)
+            counts.share += range_share(table->ranges->pdata[j]);
+        /* The large objects are in every run, but in few databases. */
+        if (!table_is_large_objects(table) || table->size_bytes > 0)
+            table->report = report_table(report, table->label, table->size_bytes,
+                                         table->given_up ? REPORT_GIVEN_UP : STATES[table->state], counts);
+    }
+}

@@ -1,0 +1,207 @@
+#include "agent-target/ledger/run.h"
+
+#include <string.h>
+
+#include "common/pg/text.h"
+
+static void range_free(void *data)
+{
+    Range *range = data;
+    g_array_unref(range->cache);
+    g_free(range);
+}
+
+static void table_free(void *data)
+{
+    Table *table = data;
+    g_free(table->schema);
+    g_free(table->name);
+    g_free(table->quoted);
+    g_free(table->dotted);
+    g_free(table->destination);
+    g_free(table->scope);
+    g_free(table->column_list);
+    g_ptr_array_unref(table->ranges);
+    g_ptr_array_unref(table->columns);
+    g_ptr_array_unref(table->index_steps);
+    g_array_unref(table->length_limits);
+    g_free(table);
+}
+
+static void step_free(void *data)
+{
+    Step *step = data;
+    wire_free(step->wire);
+    g_free(step);
+}
+
+Run *run_new(void)
+{
+    Run *run = g_new0(Run, 1);
+    run->patterns = g_ptr_array_new_null_terminated(1, g_free, true);
+    run->excludes = g_ptr_array_new_null_terminated(1, g_free, true);
+    run->tables = g_ptr_array_new_with_free_func(table_free);
+    run->steps = g_ptr_array_new_with_free_func(step_free);
+    run->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    return run;
+}
+
+void run_free(Run *run)
+{
+    g_free(run->address);
+    g_free(run->export_name);
+    g_free(run->database_id);
+    g_free(run->lease);
+    g_free(run->snapshot_time);
+    g_free(run->search_path);
+    g_ptr_array_unref(run->patterns);
+    g_ptr_array_unref(run->excludes);
+    g_ptr_array_unref(run->tables);
+    g_ptr_array_unref(run->steps);
+    g_hash_table_unref(run->by_name);
+    g_free(run);
+}
+
+Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V1__Table__Kind kind)
+{
+    Table *table = g_new0(Table, 1);
+    table->kind = kind;
+    table->schema = g_strdup(schema);
+    table->name = g_strdup(name);
+    table->quoted = sql_qualified(schema, name);
+    table->dotted = g_strconcat(schema, ".", name, NULL);
+    table->label = table_is_large_objects(table)   ? "large objects"
+        : strchr(schema, '.') || strchr(name, '.') ? table->quoted
+                                                   : table->dotted;
+    table->ranges = g_ptr_array_new_with_free_func(range_free);
+    table->columns = g_ptr_array_new();
+    table->index_steps = g_ptr_array_new();
+    table->length_limits = g_array_new(false, false, sizeof(LengthLimit));
+    g_ptr_array_add(run->tables, table);
+    g_hash_table_insert(run->by_name, table->quoted, table);
+    return table;
+}
+
+Table *run_find_table(const Run *run, const char *schema, const char *name)
+{
+    g_autofree char *quoted = sql_qualified(schema, name);
+    return g_hash_table_lookup(run->by_name, quoted);
+}
+
+Step *run_add_step(Run *run, WireStep *wire, StepState state)
+{
+    Step *step = g_new(Step, 1);
+    *step = (Step){(int)run->steps->len, wire, state};
+    g_ptr_array_add(run->steps, step);
+    Table *table = wire->table ? run_find_table(run, wire->table->schema, wire->table->name) : NULL;
+    if (table && wire->kind == STEP_KIND(TABLE_INDEX))
+        g_ptr_array_add(table->index_steps, step);
+    return step;
+}
+
+bool run_has_pending(const Run *run, StepKind kind)
+{
+    for (size_t i = 0; i < run->steps->len; i++) {
+        const Step *step = run->steps->pdata[i];
+        if (step->state == STEP_PENDING && step->wire->kind == kind)
+            return true;
+    }
+    return false;
+}
+
+GPtrArray *run_group_by_destination(const Run *run)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_destination = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < run->tables->len; i++) {
+        Table *table = run->tables->pdata[i];
+        GPtrArray *group = g_hash_table_lookup(by_destination, table->destination);
+        if (!group) {
+            group = g_ptr_array_new();
+            g_ptr_array_add(groups, group);
+            g_hash_table_insert(by_destination, table->destination, group);
+        }
+        g_ptr_array_add(group, table);
+    }
+    return groups;
+}
+
+char *run_search_path_sql(const Run *run)
+{
+    g_autofree char *path = g_strconcat("pg_catalog", *run->search_path ? ", " : "", run->search_path, NULL);
+    g_autofree char *literal = sql_literal(path);
+    return g_strdup_printf("SELECT pg_catalog.set_config('search_path', %s, true);", literal);
+}
+
+Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page)
+{
+    Range *range = g_new(Range, 1);
+    *range = (Range){table, first_page, end_page, g_array_new(false, false, sizeof(Rowid))};
+    g_ptr_array_add(table->ranges, range);
+    return range;
+}
+
+uint64_t table_rows_loaded(const Table *table)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < table->ranges->len; i++)
+        rows += ((const Range *)table->ranges->pdata[i])->loaded;
+    return rows;
+}
+
+uint64_t table_rows_read(const Table *table)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < table->ranges->len; i++)
+        rows += ((const Range *)table->ranges->pdata[i])->digest.rows;
+    return rows;
+}
+
+double range_share(const Range *range)
+{
+    const Table *table = range->table;
+    double covered = range->done;
+    uint32_t end_page = range->end_page ? range->end_page : table->source ? table->source->pages : 0;
+    if (!range->done && range->cache->len > 0 && end_page > range->first_page) {
+        uint32_t page = rowid_page(g_array_index(range->cache, Rowid, range->cache->len - 1));
+        covered = MIN(1, (double)(page - range->first_page) / (end_page - range->first_page));
+    }
+    return covered / table->ranges->len;
+}
+
+WireRead *range_read(const Range *range)
+{
+    const Table *table = range->table;
+    WireRead *read = wire_read_new();
+    read->table = wire_name(table->schema, table->name);
+    read->first_page = range->first_page;
+    read->end_page = range->end_page;
+    read->as_text = table->as_text;
+
+    /* Without a list, the source sends all that are not generated. */
+    bool lists = false;
+    for (size_t i = 0; i < table->columns->len; i++)
+        lists |= ((const WireColumn *)table->columns->pdata[i])->generated;
+    for (size_t i = 0; lists && i < table->columns->len; i++)
+        WIRE_ADD(read, columns, g_strdup(((const WireColumn *)table->columns->pdata[i])->name));
+    return read;
+}
+
+char *rowids_print(const GArray *rowids)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < rowids->len; i++) {
+        g_string_append(text, i ? " " : "");
+        rowid_print(text, g_array_index(rowids, Rowid, i));
+    }
+    return g_string_free(text, false);
+}
+
+void rowids_parse(GArray *rowids, const char *text)
+{
+    for (char *at = strchr(text, '('); at; at = strchr(at, '(')) {
+        uint32_t page = (uint32_t)g_ascii_strtoull(at + 1, &at, 10);
+        Rowid rowid = rowid_make(page, (uint32_t)g_ascii_strtoull(at + (*at == ','), &at, 10));
+        g_array_append_val(rowids, rowid);
+    }
+}

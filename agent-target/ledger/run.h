@@ -1,0 +1,129 @@
+/* A run as the ledger records it, and what this process knows of it besides. */
+#pragma once
+
+#include "agent-target/report/report.h"
+#include "common/base/stop.h"
+#include "common/rpc/messages.h"
+
+typedef enum {
+    RUN_LOADING,    /* It needs a lease. */
+    RUN_FINISHING,  /* All rows are in, under one confirmed lease. Indexes and constraints remain. */
+    RUN_DROPPING,   /* --recreate is removing what it created. */
+    RUN_ENDED,      /* Nothing remains but what failed. */
+    RUN_SUPERSEDED, /* A later run has taken over, or may take over, its tables. */
+} RunState;
+
+typedef enum {
+    TABLE_IN_PROCESS,
+    TABLE_COMPLETED,
+    TABLE_FAILED,
+} TableState;
+
+typedef enum {
+    STEP_PENDING,
+    STEP_DONE,
+    STEP_SKIPPED, /* The target has its own object. */
+} StepState;
+
+typedef struct Table Table;
+
+typedef struct {
+    Table *table;
+    uint32_t first_page, end_page; /* The last range has an end of 0, and is open. */
+    GArray *cache;                 /* The newest rowids that were committed, ascending. */
+    Digest digest;                 /* Of the rows loaded and queued. */
+    uint64_t loaded;
+    bool done;
+} Range;
+
+/* A varchar column that is narrower than the source's. */
+typedef struct {
+    size_t column, characters;
+} LengthLimit;
+
+struct Table {
+    int id;
+    Longhaul__V1__Table__Kind kind;
+    char *schema, *name, *quoted;
+    char *dotted;                            /* schema.table, as in properties. */
+    const char *label;                       /* For people. */
+    char *destination, *scope, *column_list; /* SQL: see ledger_create.sql. */
+    bool as_text, must_empty, may_replace, analyzed;
+    uint64_t size_bytes;
+    _Atomic TableState state;
+    GPtrArray *ranges;
+    atomic_uint_least64_t errors; /* Open ReplQueue entries, with those about to be committed. */
+    uint64_t waived;
+    bool has_superseded; /* Entries from before it was reloaded, whose fate is not settled. */
+
+    /* Known only under a lease. */
+    const WireTable *source;
+    GPtrArray *columns; /* Of `source`: those that are copied. */
+    GArray *length_limits;
+    bool existed; /* The destination was there before this process looked. */
+    bool restart; /* Its ranges are new, and the ledger does not have them yet. */
+
+    atomic_bool given_up;
+    ReportTable *report;
+    GPtrArray *index_steps;
+};
+
+typedef struct {
+    int number;
+    WireStep *wire;
+    StepState state;
+} Step;
+
+typedef struct {
+    int id; /* 0 until the ledger has it. */
+    RunState state;
+    char *address, *export_name, *database_id;
+    GPtrArray *patterns, *excludes; /* Each ends with a NULL that its length does not count. */
+    bool no_owner;
+    char *lease, *snapshot_time, *search_path;
+    GPtrArray *tables, *steps;
+    GHashTable *by_name;
+} Run;
+
+Run *run_new(void);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+/* Adds a table without ranges. */
+Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V1__Table__Kind kind);
+Table *run_find_table(const Run *run, const char *schema, const char *name);
+
+/* Takes over `wire`. */
+Step *run_add_step(Run *run, WireStep *wire, StepState state);
+bool run_has_pending(const Run *run, StepKind kind);
+
+/* The tables that share each destination: arrays of them, in the run's order. */
+GPtrArray *run_group_by_destination(const Run *run);
+
+/* The statement that gives a transaction the source's search path, for the sake of functions that rely on it. */
+char *run_search_path_sql(const Run *run);
+
+Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page);
+uint64_t table_rows_loaded(const Table *table);
+uint64_t table_rows_read(const Table *table);
+
+static inline bool table_is_large_objects(const Table *table)
+{
+    return table->kind == TABLE_KIND(LARGE_OBJECTS);
+}
+
+/* Whether more of its rows are wanted. */
+static inline bool table_is_loading(const Table *table)
+{
+    return table->state == TABLE_IN_PROCESS && !table->given_up;
+}
+
+/* How much of its table the range has covered, from 0 to 1. */
+double range_share(const Range *range);
+
+/* A request for the whole range, in the table's format and columns. */
+WireRead *range_read(const Range *range);
+
+/* The rowid cache as the ledger and ReplControl hold it, and back. */
+char *rowids_print(const GArray *rowids);
+void rowids_parse(GArray *rowids, const char *text);

@@ -1,0 +1,22 @@
+/* The schema longhaul: its creation, its version, and the locks that give it to one process at a time. */
+#pragma once
+
+#include "common/pg/session.h"
+
+/* Says whether the schema's tables exist. Refuses a format that is too new, and a role that may not use it. */
+MUST_CHECK bool store_exists(Session *session, bool *exists, GError **error);
+
+/* Creates the tables, in the caller's transaction. */
+MUST_CHECK bool store_create(Session *session, GError **error);
+
+/*
+ * Takes the database for as long as the session lasts, or refuses because another process has it. Sessions that
+ * a dead process left behind are ended first, as is `former_pid`, the last one that this process locked with.
+ */
+MUST_CHECK bool store_lock(Session *session, int former_pid, GError **error);
+
+/* Opens a further session for the process that has the lock. */
+MUST_CHECK Session *store_open_worker(const char *conninfo, const Stop *stop, GError **error);
+
+/* Commits, and returns only once this and every earlier commit would outlive a crash. */
+MUST_CHECK bool store_commit_durably(Session *session, GError **error);

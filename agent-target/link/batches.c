@@ -1,0 +1,54 @@
+#include "agent-target/link/batches.h"
+
+enum {
+    /* gRPC buffers whatever a call has sent and the loader has not taken, so a call must not send too much. */
+    CALL_BYTES = 24 << 20,
+    /* Incompressible rows grow a little. */
+    MAX_PACKED_BYTES = BATCH_MAX_BYTES + BATCH_MAX_BYTES / 16,
+};
+
+WireGetRequest *batches_request(const char *lease, uint32_t fetch_count)
+{
+    WireGetRequest *request = wire_get_request_new();
+    request->lease = g_strdup(lease);
+    request->fetch_count = fetch_count;
+    request->batch_limit = UINT32_MAX;
+    request->byte_limit = CALL_BYTES;
+    request->encoding = GET_ENCODING(COLUMNS);
+    return request;
+}
+
+bool batches_assemble(GString **pieces, WireGetResponse *response, WireGetResponse **whole, GError **error)
+{
+    g_autoptr(WireGetResponse) piece = response;
+    bool last = piece->status != GET_STATUS(PIECE);
+    *whole = NULL;
+    if ((unsigned)piece->status > GET_STATUS(FAILED) || (*pieces)->len + piece->data.len > MAX_PACKED_BYTES)
+        return error_set(error, ERROR_MALFORMED, "the source agent sent a response that makes no sense");
+    if (!last || (*pieces)->len > 0)
+        g_string_append_len(*pieces, (const char *)piece->data.data, (gssize)piece->data.len);
+    if (!last)
+        return true;
+    if ((*pieces)->len > 0) {
+        g_free(piece->data.data);
+        piece->data.len = (*pieces)->len;
+        piece->data.data = (uint8_t *)g_string_free(*pieces, false);
+        *pieces = g_string_new(NULL);
+    }
+    if (piece->status == GET_STATUS(MORE) && piece->n_rowids == 0)
+        return error_set(error, ERROR_MALFORMED, "the source agent sent a batch without its position");
+    *whole = g_steal_pointer(&piece);
+    return true;
+}
+
+bool batches_unpack(Decoder *decoder, const WireGetResponse *whole, Batch *batch, GError **error)
+{
+    batch_clear(batch);
+    if (whole->data.len > 0 && !decoder_decode(decoder, whole->data.data, whole->data.len, batch, error))
+        return false;
+    bool position_holds = batch->count == 0
+        ? whole->n_rowids == 0
+        : whole->n_rowids == 1 && rowid_from_wire(whole->rowids[0]) == batch->rows[batch->count - 1].rowid;
+    return (position_holds && digest_equal(digest_of_rows(batch, 0, batch->count), digest_from_wire(whole->digest)))
+        || error_set(error, ERROR_MALFORMED, "a batch did not arrive as the source read it");
+}

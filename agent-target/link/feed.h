@@ -1,0 +1,38 @@
+/*
+ * Fetches the ranges that remain, ahead of whoever loads them and in a bounded buffer. The ranges are bundled into
+ * parcels: one large range, or many small tables, which then share a call.
+ */
+#pragma once
+
+#include "agent-target/link/source.h"
+
+typedef struct Feed Feed;
+
+/* Starts a thread for each job. They fetch the parcels in order, and the parcels must be taken in that order. */
+Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_count, Report *report);
+
+/* Stops the threads and frees the feed. Fails if the link or the lease did, which made every parcel end early. */
+MUST_CHECK bool feed_finish(Feed *feed, GError **error);
+
+size_t feed_parcel_count(const Feed *feed);
+
+/* How many of the first parcels must have been loaded before this one. */
+size_t feed_parcel_prerequisites(const Feed *feed, size_t parcel);
+
+typedef enum {
+    DELIVERY_ROWS,     /* More of the range follow. */
+    DELIVERY_END,      /* These rows, which may be none, end the range. */
+    DELIVERY_FAILED,   /* The source cannot read the range. */
+    DELIVERY_LATE,     /* Nothing came in time. */
+    DELIVERY_FINISHED, /* Nothing more of the parcel will come. */
+} DeliveryKind;
+
+typedef struct {
+    DeliveryKind kind;
+    Range *range;
+    GError *failure; /* For DELIVERY_FAILED. The caller frees it. */
+} Delivery;
+
+/* Waits up to `timeout_ms` for the parcel's next batch, and replaces `batch` with it. One thread takes a parcel. */
+MUST_CHECK bool feed_next(Feed *feed, size_t parcel, int64_t timeout_ms, Batch *batch, Delivery *delivery,
+                          GError **error);

@@ -1,0 +1,157 @@
+#include "agent-target/link/link.h"
+
+#include "common/base/log.h"
+#include "common/base/thread.h"
+
+enum {
+    FIRST_PAUSE_MS = 100,
+    LONGEST_PAUSE_MS = 5000,
+};
+
+struct Link {
+    const TargetOptions *options;
+    Credentials *credentials;
+    RpcChannel **lanes;
+    size_t lane_count;
+    atomic_bool answered, down;
+};
+
+/* One call's tries. */
+typedef struct {
+    Link *link;
+    RpcReceiver *receive;
+    void *data;
+    int64_t failing_since_ms, pause_ms;
+} Tries;
+
+Link *link_new(const TargetOptions *options, GError **error)
+{
+    Credentials *credentials = credentials_load(options->tls, CREDENTIALS_TARGET, error);
+    if (!credentials)
+        return NULL;
+    Link *link = g_new0(Link, 1);
+    link->options = options;
+    link->credentials = credentials;
+    link->lane_count = LINK_FIRST_JOB + (size_t)options->jobs;
+    link->lanes = g_new0(RpcChannel *, link->lane_count);
+    return link;
+}
+
+void link_free(Link *link)
+{
+    for (size_t lane = 0; lane < link->lane_count; lane++)
+        g_clear_pointer(&link->lanes[lane], rpc_channel_free);
+    g_free(link->lanes);
+    credentials_free(link->credentials);
+    g_free(link);
+}
+
+static RpcChannel *channel_of(Link *link, size_t lane)
+{
+    if (!link->lanes[lane])
+        link->lanes[lane] = rpc_channel_new(link->options->from, link->credentials);
+    return link->lanes[lane];
+}
+
+void link_warm_up(Link *link)
+{
+    channel_of(link, LINK_CONTROL);
+    for (size_t lane = LINK_FIRST_JOB; lane < link->lane_count; lane++)
+        channel_of(link, lane);
+}
+
+static bool note_response(void *data, void *response, GError **error)
+{
+    Tries *tries = data;
+    tries->failing_since_ms = 0;
+    tries->link->answered = true;
+    if (atomic_exchange(&tries->link->down, false))
+        log_info("the source answers again");
+    return tries->receive(tries->data, response, error);
+}
+
+static bool try_once(Tries *tries, size_t lane, const RpcMethod *method, const void *request, const Stop *stop,
+                     GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    if (rpc_stream(channel_of(tries->link, lane), method, request, note_response, tries, stop, &failure))
+        return true;
+    /* A new channel connects at once, where the old one would keep to a back-off of its own. */
+    if (error_is(failure, ERROR_UNAVAILABLE))
+        g_clear_pointer(&tries->link->lanes[lane], rpc_channel_free);
+    return error_pass(error, &failure);
+}
+
+/* Clears the error and waits, if another try may help and there is time for one. */
+static bool pause_before_retry(Tries *tries, const Stop *stop, GError **error)
+{
+    Link *link = tries->link;
+    if (!link->answered || !(error_is(*error, ERROR_UNAVAILABLE) || error_is(*error, ERROR_BUSY)))
+        return false;
+    if (!tries->failing_since_ms) {
+        tries->failing_since_ms = now_ms();
+        tries->pause_ms = FIRST_PAUSE_MS;
+    }
+    int64_t left_ms = link->options->retry_for_ms - (now_ms() - tries->failing_since_ms);
+    if (left_ms <= 0)
+        return error_wrap(error, "gave up after %g s", (double)link->options->retry_for_ms / 1000);
+    if (!atomic_exchange(&link->down, true))
+        log_warning("%s; trying again", (*error)->message);
+    g_clear_error(error);
+    int64_t pause_ms = MIN(tries->pause_ms, left_ms);
+    tries->pause_ms = MIN(2 * tries->pause_ms, LONGEST_PAUSE_MS);
+    return stop_sleep(stop, pause_ms, error);
+}
+
+bool link_stream(Link *link, size_t lane, const LinkCall *call, const Stop *stop, GError **error)
+{
+    Tries tries = {link, call->receive, call->data};
+    bool done;
+    do {
+        void *request = call->request(call->data);
+        done = !request || try_once(&tries, lane, call->method, request, stop, error);
+        wire_free(request);
+    } while (!done && pause_before_retry(&tries, stop, error));
+    return done;
+}
+
+static bool keep_response(void *data, void *response, GError **error)
+{
+    (void)error;
+    void **kept = data;
+    wire_free(*kept);
+    *kept = response;
+    return true;
+}
+
+/* A response that arrived counts, even if the link broke before the call's status. */
+static void *ask(Tries *tries, size_t lane, const RpcMethod *method, const void *request, const Stop *stop,
+                 GError **error)
+{
+    void *response = NULL;
+    g_autoptr(GError) failure = NULL;
+    tries->receive = keep_response;
+    tries->data = &response;
+    if (try_once(tries, lane, method, request, stop, &failure) && !response)
+        error_set(&failure, ERROR_MALFORMED, "the source agent sent no response");
+    tries->data = NULL;
+    if (!response)
+        error_pass(error, &failure);
+    return response;
+}
+
+void *link_ask(Link *link, const RpcMethod *method, const void *request, GError **error)
+{
+    Tries tries = {link};
+    void *response;
+    do
+        response = ask(&tries, LINK_CONTROL, method, request, NULL, error);
+    while (!response && pause_before_retry(&tries, NULL, error));
+    return response;
+}
+
+void *link_ask_once(Link *link, size_t lane, const RpcMethod *method, const void *request, const Stop *stop,
+                    GError **error)
+{
+    return ask(&(Tries){link}, lane, method, request, stop, error);
+}

@@ -1,0 +1,43 @@
+/* The connections to the source agent, which are made again for as long as --retry-for allows. */
+#pragma once
+
+#include "agent-target/options.h"
+#include "common/rpc/client.h"
+
+typedef struct Link Link;
+
+/* Each lane is a TCP connection for one thread at a time. Job N has the lane LINK_FIRST_JOB + N. */
+enum {
+    LINK_CONTROL,
+    LINK_RENEWAL,
+    LINK_FIRST_JOB
+};
+
+/* Reads the certificates. `options` must outlive the link. */
+MUST_CHECK Link *link_new(const TargetOptions *options, GError **error);
+void link_free(Link *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
+
+/* Begins to connect the jobs' lanes, so that they are ready when the first rows are wanted. */
+void link_warm_up(Link *link);
+
+typedef struct {
+    const RpcMethod *method;
+    /* Makes the request for each try, for wire_free, from what `receive` has got so far. NULL if that is all. */
+    void *(*request)(void *data);
+    RpcReceiver *receive;
+    void *data;
+} LinkCall;
+
+/*
+ * Makes a call until it succeeds. Until the agent has answered once there is only one try, so that a wrong address
+ * shows at once.
+ */
+MUST_CHECK bool link_stream(Link *link, size_t lane, const LinkCall *call, const Stop *stop, GError **error);
+
+/* The same on the control lane, for a call with one response. Returns that, for wire_free. */
+MUST_CHECK void *link_ask(Link *link, const RpcMethod *method, const void *request, GError **error);
+
+/* link_ask with one try. */
+MUST_CHECK void *link_ask_once(Link *link, size_t lane, const RpcMethod *method, const void *request, const Stop *stop,
+                               GError **error);

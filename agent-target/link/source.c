@@ -1,0 +1,225 @@
+#include "agent-target/link/source.h"
+
+#include "common/base/thread.h"
+#include "common/pg/text.h"
+
+enum {
+    MIN_RENEWAL_MS = 50,
+    MAX_RENEWAL_MS = 5000,
+    ABANDON_TIMEOUT_MS = 2000,
+    MAX_STEPS = 10000000,
+};
+
+static bool table_is_sound(const WireTable *table)
+{
+    bool sound = table->name && table->n_columns <= BATCH_MAX_COLUMNS && (table->root || !table->load_through_root)
+        && (unsigned)table->kind <= TABLE_KIND(LARGE_OBJECTS) && table->size_bytes <= INT64_MAX / 2;
+    for (size_t i = 0; i < table->n_key; i++)
+        sound = sound && table->key[i] < table->n_columns;
+    return sound;
+}
+
+bool source_check_catalog(const WireCatalog *catalog, GError **error)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool sound = catalog->identity && *catalog->lease;
+    for (size_t i = 0; sound && i < catalog->n_tables; i++) {
+        const WireTable *table = catalog->tables[i];
+        sound = table_is_sound(table) && g_hash_table_add(names, sql_qualified(table->name->schema, table->name->name));
+    }
+    return sound || error_set(error, ERROR_MALFORMED, "the source agent sent a catalog that makes no sense");
+}
+
+bool source_check_schema(const WireSchemaResponse *schema, GError **error)
+{
+    bool sound = true;
+    for (size_t i = 0; i < schema->n_requirements; i++)
+        sound = sound && (unsigned)schema->requirements[i]->kind <= REQUIREMENT_KIND(COLLATION);
+    for (size_t i = 0; i < schema->n_steps; i++) {
+        const WireStep *step = schema->steps[i];
+        sound = sound && step->part_of <= i && (unsigned)step->kind <= STEP_KIND(EVENT_TRIGGER);
+        for (size_t j = 0; j < step->n_requirements; j++)
+            sound = sound && step->requirements[j] < schema->n_requirements;
+    }
+    return sound || error_set(error, ERROR_MALFORMED, "the source agent sent a schema that makes no sense");
+}
+
+/* A failure is left for the calls that matter to find. */
+static void *renew(void *data)
+{
+    Source *source = data;
+    WireRenewRequest request = LONGHAUL__V1__RENEW_REQUEST__INIT;
+    request.lease = source->catalog->lease;
+    int64_t pause_ms = (int64_t)CLAMP(source->catalog->lease_timeout_ms / 4, MIN_RENEWAL_MS, MAX_RENEWAL_MS);
+    while (stop_sleep(&source->stop_renewing, pause_ms, NULL))
+        wire_free(link_ask_once(source->link, LINK_RENEWAL, &RPC_RENEW, &request, &source->stop_renewing, NULL));
+    return NULL;
+}
+
+Source *source_open(Link *link, const Run *run, const char *export_name, GError **error)
+{
+    WireOpenRequest request = LONGHAUL__V1__OPEN_REQUEST__INIT;
+    if (export_name)
+        request.export_name = (char *)export_name;
+    request.lease = run->lease;
+    request.database_id = run->database_id;
+    request.tables = (char **)run->patterns->pdata;
+    request.n_tables = run->patterns->len;
+    request.excludes = (char **)run->excludes->pdata;
+    request.n_excludes = run->excludes->len;
+    link_warm_up(link);
+    g_autoptr(WireCatalog) catalog = link_ask(link, &RPC_OPEN, &request, error);
+    if (!catalog || !source_check_catalog(catalog, error))
+        return NULL;
+
+    Source *source = g_new0(Source, 1);
+    source->link = link;
+    source->catalog = g_steal_pointer(&catalog);
+    source->renewer = thread_start(renew, source);
+    return source;
+}
+
+void source_free(Source *source)
+{
+    stop_raise(&source->stop_renewing);
+    pthread_join(source->renewer, NULL);
+    wire_free(source->catalog);
+    g_free(source);
+}
+
+typedef struct {
+    const char *lease;
+    bool no_owner;
+    WireSchemaResponse *schema;
+} SchemaCall;
+
+static void *request_schema(void *data)
+{
+    SchemaCall *call = data;
+    g_clear_pointer(&call->schema, wire_free);
+    WireSchemaRequest *request = wire_schema_request_new();
+    request->lease = g_strdup(call->lease);
+    request->no_owner = call->no_owner;
+    return request;
+}
+
+static bool receive_schema(void *data, void *response, GError **error)
+{
+    SchemaCall *call = data;
+    g_autoptr(WireSchemaResponse) part = response;
+    if (!call->schema) {
+        call->schema = g_steal_pointer(&part);
+        return true;
+    }
+    WireSchemaResponse *schema = call->schema;
+    if (schema->n_steps + part->n_steps > MAX_STEPS)
+        return error_set(error, ERROR_MALFORMED, "the schema has more than %d steps", MAX_STEPS);
+    schema->steps = g_renew(WireStep *, schema->steps, schema->n_steps + part->n_steps);
+    for (size_t i = 0; i < part->n_steps; i++)
+        schema->steps[schema->n_steps++] = part->steps[i];
+    part->n_steps = 0;
+    return true;
+}
+
+WireSchemaResponse *source_read_schema(Source *source, bool no_owner, GError **error)
+{
+    SchemaCall call = {source->catalog->lease, no_owner};
+    bool read = link_stream(source->link, LINK_CONTROL,
+                            &(LinkCall){&RPC_GET_SCHEMA, request_schema, receive_schema, &call}, NULL, error);
+    g_autoptr(WireSchemaResponse) schema = call.schema;
+    if (read && !schema)
+        error_set(error, ERROR_MALFORMED, "the source agent sent no schema");
+    return read && schema && source_check_schema(schema, error) ? g_steal_pointer(&schema) : NULL;
+}
+
+/* Job N of `stride` takes every stride-th range from the Nth on. */
+typedef struct {
+    Source *source;
+    const GPtrArray *ranges;
+    Digest *digests;
+    size_t lane, next, stride;
+    Stop *stop;
+    GError *error;
+    pthread_t thread;
+} DigestJob;
+
+static void *request_digests(void *data)
+{
+    const DigestJob *job = data;
+    WireDigestRequest *request = wire_digest_request_new();
+    request->lease = g_strdup(job->source->catalog->lease);
+    for (size_t i = job->next; i < job->ranges->len && request->n_reads < WIRE_MAX_READS; i += job->stride) {
+        const Range *range = job->ranges->pdata[i];
+        WireRead *read = range_read(range);
+        if (!range->done)
+            read->last = wire_rowid(g_array_index(range->cache, Rowid, range->cache->len - 1));
+        WIRE_ADD(request, reads, read);
+    }
+    if (request->n_reads == 0)
+        g_clear_pointer(&request, wire_free);
+    return request;
+}
+
+static bool receive_digest(void *data, void *response, GError **error)
+{
+    DigestJob *job = data;
+    g_autoptr(WireDigest) digest = response;
+    if (job->next >= job->ranges->len)
+        return error_set(error, ERROR_MALFORMED, "the source agent sent too many digests");
+    job->digests[job->next] = digest_from_wire(digest);
+    job->next += job->stride;
+    return true;
+}
+
+static void *run_digest_job(void *data)
+{
+    DigestJob *job = data;
+    LinkCall call = {&RPC_GET_DIGESTS, request_digests, receive_digest, job};
+    while (!job->error && job->next < job->ranges->len) {
+        size_t first = job->next;
+        if (link_stream(job->source->link, job->lane, &call, job->stop, &job->error) && job->next == first)
+            error_set(&job->error, ERROR_MALFORMED, "the source agent sent no digests");
+    }
+    if (job->error)
+        stop_raise(job->stop);
+    return NULL;
+}
+
+bool source_read_digests(Source *source, const GPtrArray *ranges, size_t jobs, Digest *digests, GError **error)
+{
+    Stop stop = {0};
+    g_autofree DigestJob *all = g_new(DigestJob, jobs);
+    for (size_t i = 0; i < jobs; i++) {
+        all[i] = (DigestJob){source, ranges, digests, LINK_FIRST_JOB + i, i, jobs, &stop};
+        all[i].thread = thread_start(run_digest_job, &all[i]);
+    }
+    g_autoptr(GError) cause = NULL;
+    for (size_t i = 0; i < jobs; i++) {
+        pthread_join(all[i].thread, NULL);
+        error_keep_cause(&cause, all[i].error);
+    }
+    return !cause || error_pass(error, &cause);
+}
+
+WireCloseResponse *source_close(Source *source, GError **error)
+{
+    WireCloseRequest request = LONGHAUL__V1__CLOSE_REQUEST__INIT;
+    request.lease = source->catalog->lease;
+    stop_raise(&source->stop_renewing);
+    return link_ask(source->link, &RPC_CLOSE, &request, error);
+}
+
+static bool is_past(void *deadline_ms)
+{
+    return now_ms() > *(int64_t *)deadline_ms;
+}
+
+void source_abandon(Source *source)
+{
+    WireCloseRequest request = LONGHAUL__V1__CLOSE_REQUEST__INIT;
+    request.lease = source->catalog->lease;
+    request.abandon = true;
+    int64_t deadline_ms = now_ms() + ABANDON_TIMEOUT_MS;
+    Stop stop = {.probe = is_past, .probe_data = &deadline_ms};
+    wire_free(link_ask_once(source->link, LINK_CONTROL, &RPC_CLOSE, &request, &stop, NULL));
+}

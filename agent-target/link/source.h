@@ -1,0 +1,35 @@
+/* The source as a run sees it: a lease that is kept alive, and the calls on it that carry no rows. */
+#pragma once
+
+#include "agent-target/ledger/run.h"
+#include "agent-target/link/link.h"
+
+typedef struct {
+    Link *link;
+    WireCatalog *catalog;
+    Stop stop_renewing;
+    pthread_t renewer;
+} Source;
+
+/* Attaches to the run's lease, or takes a new one. */
+MUST_CHECK Source *source_open(Link *link, const Run *run, const char *export_name, GError **error);
+
+/* Stops renewing. The lease lives on at the source until it expires. */
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+/* All responses as one. */
+MUST_CHECK WireSchemaResponse *source_read_schema(Source *source, bool no_owner, GError **error);
+
+/* Sets `digests[i]` to what the source now has in the part of `ranges[i]` that was read. */
+MUST_CHECK bool source_read_digests(Source *source, const GPtrArray *ranges, size_t jobs, Digest *digests,
+                                    GError **error);
+
+MUST_CHECK WireCloseResponse *source_close(Source *source, GError **error);
+
+/* Gives the lease up if the agent can be told quickly. */
+void source_abandon(Source *source);
+
+/* These check what the rest of this agent relies on in a message from the network. */
+MUST_CHECK bool source_check_catalog(const WireCatalog *catalog, GError **error);
+MUST_CHECK bool source_check_schema(const WireSchemaResponse *schema, GError **error);

@@ -1,0 +1,42 @@
+#include "agent-target/load/emptying.h"
+
+#include "agent-target/load/large_objects.h"
+#include "agent-target/sql.h"
+
+/* Never with CASCADE, and never beyond the table's own local partitions. */
+static bool begin_and_empty(Session *session, const Table *table, GError **error)
+{
+    if (table_is_large_objects(table))
+        return large_objects_empty(session, error) && session_run(session, "BEGIN", error);
+    if (table->kind == TABLE_KIND(EXTENSION_CONFIGURATION))
+        return session_runf(session, error, "BEGIN; DELETE FROM %s", table->scope);
+
+    g_autoptr(PGresult) leaves = session_query(session, SQL_LEAVES, PARAMS(table->destination), error);
+    g_autoptr(GString) sql = g_string_new("BEGIN;");
+    FOR_ROWS(row, leaves)
+        g_string_append_printf(sql, " TRUNCATE ONLY %s;", row_text(row, "name"));
+    return leaves && session_run(session, sql->str, error);
+}
+
+bool emptying_run(Session *session, Run *run, GError **error)
+{
+    g_autoptr(GPtrArray) groups = run_group_by_destination(run);
+    for (size_t i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        const Table *first = group->pdata[0];
+        if (!first->must_empty)
+            continue;
+        g_autoptr(GString) ids = g_string_new("{}");
+        for (size_t j = 0; j < group->len; j++) {
+            Table *table = group->pdata[j];
+            table->must_empty = false;
+            sql_array_add(ids, NUMBER(table->id));
+        }
+        if (!begin_and_empty(session, first, error)
+            || !session_runf(session, error,
+                             "UPDATE longhaul.RunTable SET MustEmpty = false WHERE TableID = ANY ('%s'); COMMIT",
+                             ids->str))
+            return error_wrap(error, "could not empty %s", first->label);
+    }
+    return true;
+}

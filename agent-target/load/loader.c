@@ -1,0 +1,232 @@
+#include "agent-target/load/loader.h"
+
+#include <inttypes.h>
+
+#include "agent-target/ledger/queue.h"
+#include "agent-target/load/large_objects.h"
+#include "agent-target/pool.h"
+#include "common/base/thread.h"
+
+/* A checkpoint comes at the first of these. The time bounds what a kill makes the link carry twice. */
+enum {
+    CHECKPOINT_ROWS = 100000,
+    CHECKPOINT_BYTES = 8 << 20,
+    CHECKPOINT_MS = 200,
+
+    MAX_LOCK_CONFLICTS = 5,
+};
+
+typedef struct {
+    Job *job;
+    Feed *feed;
+    Builder *builder;
+    Pool *pool;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t parcel_loaded;
+    bool *loaded;
+    size_t loaded_in_a_row; /* From the first parcel on. */
+
+    /* Ranges that share values of a unique index can deadlock. Once they have, checkpoints take turns. */
+    atomic_bool taking_turns;
+    pthread_mutex_t turn;
+} Load;
+
+/* One thread's work on one parcel. */
+typedef struct {
+    Load *load;
+    Session *session;
+    Readable *readable;
+    Sifter sifter;
+    Range *range;
+    Batch *pending; /* Rows of the range that are not committed. */
+    int64_t due_ms;
+} Loader;
+
+void loader_give_up(Table *table, const GError *why)
+{
+    if (!atomic_exchange(&table->given_up, true) && table->report)
+        report_table_end(table->report, REPORT_GIVEN_UP, why);
+}
+
+static void end_table(Load *load, Table *table, uint64_t cap)
+{
+    g_autoptr(GError) why = NULL;
+    if (table->state == TABLE_FAILED) {
+        error_set(&why, ERROR_FAILED, "its rejected rows exceed BULK_MAX_ERRORS (%" PRIu64 ")", cap);
+        error_set_hint(&why, "\"longhaul-target queue\" shows why. Fix the cause or raise the cap, and copy again.");
+    } else {
+        builder_add_table(load->builder, table);
+    }
+    if (table->report)
+        report_table_end(table->report, why ? REPORT_FAILED : REPORT_COMPLETED, why);
+}
+
+/* Commits pending rows from `*first` on with their bookkeeping, and moves `*first` past them. */
+static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **error)
+{
+    const Job *job = loader->load->job;
+    Table *table = loader->range->table;
+    uint64_t cap = properties_error_cap(job->properties, table->dotted);
+    g_autoptr(GArray) rejects = rejects_new();
+    size_t end = MIN(loader->pending->count, *first + CHECKPOINT_ROWS);
+
+    bool written = sifter_begin(loader->session, job->run, error)
+        && (table_is_large_objects(table)
+                ? large_objects_write(loader->session, job->run, table, loader->pending, *first, &end, error)
+                : sifter_write(&loader->sifter, loader->session, table, loader->pending, *first, &end, cap, rejects,
+                               error))
+        && queue_add(loader->session, loader->readable, loader->range, loader->pending, rejects, error);
+    Checkpoint made = {
+        .rows = loader->pending,
+        .first = *first,
+        .end = end,
+        .cache_size = (size_t)job->properties->max_cache,
+        .loaded = (int64_t)(end - *first - rejects->len),
+        .queued = rejects->len,
+        .ends_range = last_rows && end == loader->pending->count,
+        .fails_table = table->errors > cap,
+    };
+    bool ended;
+    if (!written || !ledger_commit_checkpoint(loader->session, loader->range, &made, &ended, error)) {
+        table->errors -= rejects->len;
+        session_rollback(loader->session);
+        return false;
+    }
+    if (rejects->len > 0 && table->report)
+        report_table_log(table->report, "%u rows went to ReplQueue, the first because: %s", rejects->len,
+                         g_array_index(rejects, Reject, 0).error->message);
+    if (ended)
+        end_table(loader->load, table, cap);
+    *first = end;
+    return true;
+}
+
+static bool checkpoint_in_turn(Loader *loader, size_t *first, bool last_rows, GError **error)
+{
+    if (!loader->load->taking_turns)
+        return checkpoint(loader, first, last_rows, error);
+    LOCKED(&loader->load->turn);
+    return checkpoint(loader, first, last_rows, error);
+}
+
+static bool flush(Loader *loader, bool last_rows, GError **error)
+{
+    Range *range = loader->range;
+    size_t first = 0;
+    int conflicts = 0;
+    while (range && table_is_loading(range->table) && (first < loader->pending->count || (last_rows && !range->done))) {
+        g_autoptr(GError) failure = NULL;
+        if (checkpoint_in_turn(loader, &first, last_rows, &failure))
+            continue;
+        if (!error_is(failure, ERROR_FAILED))
+            return error_pass(error, &failure);
+        bool deadlock = error_has_sqlstate(failure, "40");
+        if (deadlock)
+            loader->load->taking_turns = true;
+        if (!(deadlock || error_has_sqlstate(failure, "55P03")) || ++conflicts > MAX_LOCK_CONFLICTS)
+            loader_give_up(range->table, failure);
+    }
+    batch_clear(loader->pending);
+    return true;
+}
+
+/* Takes the rows of `*batch`, and may leave another batch in its place. */
+static bool accept_rows(Loader *loader, Range *range, Batch **batch, GError **error)
+{
+    Batch *pending = loader->pending;
+    if (range != loader->range && (!loader->range || range->table != loader->range->table))
+        loader->sifter = (Sifter){0};
+    loader->range = range;
+    if (range->table->report)
+        report_table_start(range->table->report);
+    if ((*batch)->count == 0)
+        return true;
+
+    Rowid position = pending->count ? pending->rows[pending->count - 1].rowid
+        : range->cache->len         ? g_array_index(range->cache, Rowid, range->cache->len - 1)
+                                    : rowid_make(range->first_page, 0);
+    if ((*batch)->rows[0].rowid <= position || ((*batch)->format == ROW_FORMAT_TEXT) != range->table->as_text)
+        return error_set(error, ERROR_MALFORMED, "the source agent sent rows of %s that were not asked for",
+                         range->table->label);
+    if (pending->count > 0) {
+        batch_append(pending, *batch, 0, (*batch)->count);
+        return true;
+    }
+    loader->pending = *batch;
+    *batch = pending;
+    loader->due_ms = now_ms() + CHECKPOINT_MS;
+    return true;
+}
+
+static bool is_due(const Loader *loader)
+{
+    return loader->pending->count >= CHECKPOINT_ROWS || loader->pending->data->len >= CHECKPOINT_BYTES
+        || now_ms() >= loader->due_ms;
+}
+
+static bool load_deliveries(Loader *loader, size_t parcel, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    Delivery delivery = {0};
+    while (delivery.kind != DELIVERY_FINISHED) {
+        int64_t timeout_ms = loader->pending->count ? loader->due_ms - now_ms() : CHECKPOINT_MS;
+        if (!stop_check(pool_stop(loader->load->pool), error)
+            || !feed_next(loader->load->feed, parcel, timeout_ms, batch, &delivery, error))
+            return false;
+        g_autoptr(GError) failure = delivery.failure;
+        if (failure)
+            loader_give_up(delivery.range->table, failure);
+        if (delivery.range && !accept_rows(loader, delivery.range, &batch, error))
+            return false;
+        bool more_may_come = delivery.kind == DELIVERY_ROWS || delivery.kind == DELIVERY_LATE;
+        if ((!more_may_come || is_due(loader)) && !flush(loader, delivery.kind == DELIVERY_END, error))
+            return false;
+    }
+    return true;
+}
+
+static bool await_prerequisites(Load *load, size_t parcel, GError **error)
+{
+    LOCKED(&load->mutex);
+    while (load->loaded_in_a_row < feed_parcel_prerequisites(load->feed, parcel)) {
+        if (!stop_check(pool_stop(load->pool), error))
+            return false;
+        thread_wait(&load->parcel_loaded, &load->mutex, STOP_POLL_MS);
+    }
+    return true;
+}
+
+static bool load_parcel(void *context, void *item, Session *session, GError **error)
+{
+    Load *load = context;
+    size_t parcel = GPOINTER_TO_SIZE(item);
+    bool is_utf8 = g_str_equal(PQparameterStatus(session_connection(session), "server_encoding"), "UTF8");
+    g_autoptr(Readable) readable = readable_new(load->job->options->db, pool_stop(load->pool), !is_utf8);
+    Loader loader = {load, session, readable, .pending = batch_new()};
+    bool loaded = await_prerequisites(load, parcel, error) && load_deliveries(&loader, parcel, error);
+    batch_free(loader.pending);
+
+    LOCKED(&load->mutex);
+    load->loaded[parcel] = loaded;
+    while (load->loaded_in_a_row < feed_parcel_count(load->feed) && load->loaded[load->loaded_in_a_row])
+        load->loaded_in_a_row++;
+    pthread_cond_broadcast(&load->parcel_loaded);
+    return loaded;
+}
+
+bool loader_run(Job *job, Feed *feed, Builder *builder, GError **error)
+{
+    g_autofree bool *loaded = g_new0(bool, feed_parcel_count(feed));
+    Load load = {job,
+                 feed,
+                 builder,
+                 .mutex = PTHREAD_MUTEX_INITIALIZER,
+                 .parcel_loaded = PTHREAD_COND_INITIALIZER,
+                 .loaded = loaded,
+                 .turn = PTHREAD_MUTEX_INITIALIZER};
+    g_autoptr(Pool) pool = load.pool = pool_new(job->options->db, (size_t)job->options->jobs, &load);
+    for (size_t parcel = 0; parcel < feed_parcel_count(feed); parcel++)
+        pool_add(pool, load_parcel, GSIZE_TO_POINTER(parcel));
+    return pool_wait(pool, error);
+}

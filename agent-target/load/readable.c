@@ -1,0 +1,150 @@
+#include "agent-target/load/readable.h"
+
+#include <jansson.h>
+
+#include "common/pg/columns.h"
+#include "common/pg/copy.h"
+
+/* Above the size of any key that an index can hold. */
+enum {
+    MAX_VALUE_BYTES = 10000
+};
+
+struct Readable {
+    const char *conninfo;
+    const Stop *stop;
+    bool ascii_only;
+    /* Apart from the loader's, so that a value which it cannot read spoils no transaction. */
+    Session *session;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+Readable *readable_new(const char *conninfo, const Stop *stop, bool ascii_only)
+{
+    return g_memdup2(&(Readable){conninfo, stop, ascii_only}, sizeof(Readable));
+}
+
+void readable_free(Readable *readable)
+{
+    g_clear_pointer(&readable->session, session_close);
+    g_free(readable);
+}
+
+static json_t *text_value(const Readable *readable, const char *bytes, size_t size)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const char *at = bytes, *end = bytes + size;
+    while (at < end && text->len < MAX_VALUE_BYTES) {
+        gunichar character = g_utf8_get_char_validated(at, end - at);
+        if (character == 0 || !g_unichar_validate(character) || (readable->ascii_only && character > 0x7f)) {
+            g_string_append_printf(text, "\\x%02x", (uint8_t)*at++);
+        } else {
+            g_string_append_unichar(text, character);
+            at = g_utf8_next_char(at);
+        }
+    }
+    if (at < end)
+        g_string_append_printf(text, "... (%zu bytes)", size);
+    return json_stringn(text->str, text->len);
+}
+
+static json_t *hex_value(CopyField field)
+{
+    g_autoptr(GString) text = g_string_new("\\x");
+    for (size_t i = 0; i < MIN(field.size, MAX_VALUE_BYTES / 2); i++)
+        g_string_append_printf(text, "%02x", (uint8_t)field.data[i]);
+    if (field.size > MAX_VALUE_BYTES / 2)
+        g_string_append_printf(text, "... (%zu bytes)", field.size);
+    return json_stringn(text->str, text->len);
+}
+
+/* Returns NULL for a value that only the database can read. */
+static json_t *plain_value(const Readable *readable, const WireColumn *column, RowFormat format, CopyField field)
+{
+    static const char *const TEXT_TYPES[] = {"text", "character varying", "bpchar", "name", "json", NULL};
+    if (!field.data)
+        return json_null();
+    if (format == ROW_FORMAT_TEXT) {
+        g_autoptr(GString) value = g_string_new(NULL);
+        copy_unescape(field, value);
+        return text_value(readable, value->str, value->len);
+    }
+    if (column->is_enum || g_strv_contains(TEXT_TYPES, column->type))
+        return text_value(readable, field.data, field.size);
+    if (g_str_equal(column->type, "jsonb") && field.size > 0) /* A version byte comes first. */
+        return text_value(readable, field.data + 1, field.size - 1);
+    return column->type_oid == TYPE_BYTEA || field.size > 10 * (size_t)MAX_VALUE_BYTES ? hex_value(field) : NULL;
+}
+
+/* Has the database print the values that are still NULL. If it cannot, they are shown in hexadecimal. */
+static bool print_values(Readable *readable, const Table *table, const CopyField *fields, json_t **values,
+                         GError **error)
+{
+    size_t columns = table->columns->len;
+    g_autofree const char **data = g_new(const char *, columns);
+    g_autofree int *lengths = g_new(int, columns), *formats = g_new(int, columns);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    int count = 0;
+    for (size_t i = 0; i < columns; i++) {
+        if (values[i])
+            continue;
+        data[count] = fields[i].data;
+        lengths[count] = (int)fields[i].size;
+        formats[count++] = 1;
+        g_string_append_printf(sql, "%s $%d::%s", count > 1 ? "," : "SELECT", count,
+                               ((const WireColumn *)table->columns->pdata[i])->type);
+    }
+    if (count == 0)
+        return true;
+    if (!readable->session)
+        readable->session = session_open(readable->conninfo, SESSION_WRITING, readable->stop, error);
+    if (!readable->session)
+        return false;
+
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(PGresult) printed =
+        session_query_often(readable->session, sql->str, (Parameters){count, data, lengths, formats}, &failure);
+    for (size_t i = 0, at = 0; i < columns; i++) {
+        if (values[i])
+            continue;
+        const char *text = printed ? PQgetvalue(printed, 0, (int)at++) : NULL;
+        values[i] = text ? text_value(readable, text, strlen(text)) : hex_value(fields[i]);
+    }
+    return printed || error_is(failure, ERROR_FAILED) || error_pass(error, &failure);
+}
+
+static bool is_in_key(const WireTable *table, const WireColumn *column)
+{
+    for (size_t i = 0; i < table->n_key; i++) {
+        if (table->columns[table->key[i]] == column)
+            return true;
+    }
+    return false;
+}
+
+bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data, char **key,
+                  GError **error)
+{
+    size_t columns = table->columns->len;
+    g_autofree CopyField *fields = g_new(CopyField, columns);
+    g_autofree json_t **values = g_new(json_t *, columns);
+    if (!copy_split_row(batch, row, fields, columns, error))
+        return false;
+    for (size_t i = 0; i < columns; i++)
+        values[i] = plain_value(readable, table->columns->pdata[i], batch->format, fields[i]);
+    bool printed = print_values(readable, table, fields, values, error);
+
+    g_autoptr(json_t) all = json_object();
+    g_autoptr(json_t) keyed = json_object();
+    for (size_t i = 0; i < columns; i++) {
+        const WireColumn *column = table->columns->pdata[i];
+        g_autofree char *name = g_utf8_make_valid(column->name, -1);
+        if (is_in_key(table->source, column))
+            json_object_set(keyed, name, values[i]);
+        json_object_set_new(all, name, values[i]);
+    }
+    *data = json_dumps(all, JSON_COMPACT);
+    *key = table->source->n_key ? json_dumps(keyed, JSON_COMPACT) : NULL;
+    return printed;
+}

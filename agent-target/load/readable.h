@@ -1,0 +1,18 @@
+/* A row of COPY data as JSON that people can read and any database can store. */
+#pragma once
+
+#include "agent-target/ledger/run.h"
+
+typedef struct Readable Readable;
+
+/* It connects only if it meets a binary value that needs the database's help. */
+Readable *readable_new(const char *conninfo, const Stop *stop, bool ascii_only);
+void readable_free(Readable *readable);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Readable, readable_free)
+
+/*
+ * Sets `*data` to an object of the row's columns, each as text or null, and `*key` to one of its key's columns, or
+ * to NULL if the table has no key. A byte that is not valid text appears as \xNN, and a long value is cut short.
+ */
+MUST_CHECK bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data,
+                             char **key, GError **error);

@@ -1,0 +1,223 @@
+#include "agent-target/load/replay.h"
+
+#include <jansson.h>
+
+#include "agent-target/link/batches.h"
+#include "agent-target/load/sifter.h"
+#include "agent-target/sql.h"
+#include "common/pg/bulk.h"
+
+enum {
+    PAGE_ENTRIES = 1000,
+    /* Further rows wait for another round. */
+    FOUND_BYTES = 32 << 20,
+};
+G_STATIC_ASSERT((int)PAGE_ENTRIES <= (int)SIFTER_MAX_REJECTS);
+
+typedef struct {
+    Row row;
+    Digest hash;
+    bool found;
+} Entry;
+
+/*
+ * Looks for the entries of one range. Its digest holds, so the source has a row with each one's content, and that
+ * content's hash is what identifies it. A key or a rowid only says where to look first.
+ */
+typedef struct {
+    Job *job;
+    Range *range;
+    GArray *entries;
+    size_t missing;
+    bool by_request; /* Else the whole range is read. */
+    Rowid position;
+    bool ended;
+    GString *pieces;
+    Decoder *decoder;
+    Batch *batch;
+    Batch *found; /* Each row's rowid is the index of its entry. */
+} Search;
+
+static WireRequestedRow *requested_row(const WireTable *table, Row entry)
+{
+    WireRequestedRow *row = wire_requested_row_new();
+    json_t *key = row_text(entry, "RowKey") ? json_loads(row_text(entry, "RowKey"), 0, NULL) : NULL;
+    for (size_t i = 0; key && i < table->n_key; i++) {
+        const char *value = json_string_value(json_object_get(key, table->columns[table->key[i]]->name));
+        WIRE_ADD(row, key, g_strdup(value ? value : ""));
+    }
+    json_decref(key);
+    if (row->n_key == 0) {
+        g_autoptr(GArray) rowid = g_array_new(false, false, sizeof(Rowid));
+        rowids_parse(rowid, row_text(entry, "SrcRecord"));
+        row->rowid = wire_rowid(rowid->len ? g_array_index(rowid, Rowid, 0) : 0);
+    }
+    return row;
+}
+
+static bool is_over(const Search *search)
+{
+    return search->ended || search->missing == 0 || search->found->data->len >= FOUND_BYTES;
+}
+
+static void *request_rows(void *data)
+{
+    Search *search = data;
+    if (is_over(search))
+        return NULL;
+    WireRead *read = range_read(search->range);
+    if (search->position)
+        WIRE_ADD(read, rowid_cache, wire_rowid(search->position));
+    for (guint i = 0; search->by_request && i < search->entries->len; i++) {
+        const Entry *entry = &g_array_index(search->entries, Entry, i);
+        if (!entry->found)
+            WIRE_ADD(read, request_table, requested_row(search->range->table->source, entry->row));
+    }
+    WireGetRequest *request =
+        batches_request(search->job->source->catalog->lease, (uint32_t)search->job->properties->fetch_count);
+    WIRE_ADD(request, reads, read);
+    g_string_truncate(search->pieces, 0);
+    return request;
+}
+
+static void match_row(Search *search, size_t row)
+{
+    Digest hash = digest_of_rows(search->batch, row, row + 1);
+    for (guint i = 0; i < search->entries->len; i++) {
+        Entry *entry = &g_array_index(search->entries, Entry, i);
+        if (entry->found || !digest_equal(entry->hash, hash))
+            continue;
+        entry->found = true;
+        search->missing--;
+        batch_append(search->found, search->batch, row, row + 1);
+        search->found->rows[search->found->count - 1].rowid = i;
+        return;
+    }
+}
+
+static bool receive_rows(void *data, void *response, GError **error)
+{
+    Search *search = data;
+    WireGetResponse *assembled;
+    if (!batches_assemble(&search->pieces, response, &assembled, error))
+        return false;
+    g_autoptr(WireGetResponse) whole = assembled;
+    if (!whole)
+        return true;
+    search->ended = whole->status != GET_STATUS(MORE);
+    if (whole->status == GET_STATUS(FAILED))
+        return search->by_request || error_set(error, ERROR_FAILED, "at the source: %s", whole->failure);
+    if (!batches_unpack(search->decoder, whole, search->batch, error))
+        return false;
+    for (size_t row = 0; row < search->batch->count; row++) {
+        search->position = search->batch->rows[row].rowid;
+        if (search->found->data->len < FOUND_BYTES)
+            match_row(search, row);
+    }
+    return true;
+}
+
+static bool search_source(Search *search, bool by_request, GError **error)
+{
+    search->by_request = by_request;
+    search->position = 0;
+    search->ended = false;
+    while (!is_over(search)) {
+        Rowid position = search->position;
+        if (!link_stream(search->job->link, LINK_CONTROL, &(LinkCall){&RPC_GET, request_rows, receive_rows, search},
+                         NULL, error))
+            return false;
+        if (!is_over(search) && search->position <= position)
+            return error_set(error, ERROR_MALFORMED, "the source agent sent no rows");
+    }
+    return true;
+}
+
+static bool record_outcomes(const Search *search, const GArray *rejects, GError **error)
+{
+    g_autoptr(Bulk) outcomes = bulk_new(4);
+    guint next = 0;
+    for (size_t row = 0; row < search->found->count; row++) {
+        const Reject *reject = next < rejects->len ? &g_array_index(rejects, Reject, next) : NULL;
+        const GError *cause = reject && reject->row == row ? reject->error : NULL;
+        next += cause != NULL;
+        const Entry *entry = &g_array_index(search->entries, Entry, search->found->rows[row].rowid);
+        bulk_add(outcomes,
+                 PARAMS(row_text(entry->row, "Sequence"), error_sqlstate(cause), cause ? cause->message : NULL,
+                        error_detail(cause)));
+    }
+    g_autoptr(PGresult) updated =
+        session_query(search->job->session, SQL_QUEUE_UPDATE, bulk_parameters(outcomes), error);
+    return updated
+        && ((size_t)PQntuples(updated) == bulk_count(outcomes)
+            || error_set(error, ERROR_FAILED, "ReplQueue was changed while its rows were loaded"));
+}
+
+static bool load_found(Search *search, uint64_t *loaded, GError **error)
+{
+    Session *session = search->job->session;
+    Table *table = search->range->table;
+    g_autoptr(GArray) rejects = rejects_new();
+    size_t end = search->found->count;
+    bool written = sifter_begin(session, search->job->run, error)
+        && sifter_write(&(Sifter){0}, session, table, search->found, 0, &end, PROPERTIES_NO_CAP, rejects, error);
+    table->errors -= rejects->len; /* They were counted when they were queued. */
+    int64_t taken = (int64_t)(end - rejects->len);
+    bool ended;
+    if (!written || !record_outcomes(search, rejects, error)
+        || !ledger_commit_checkpoint(session, search->range, &(Checkpoint){.loaded = taken, .queued = -taken}, &ended,
+                                     error))
+        return false;
+    table->errors -= (uint64_t)taken;
+    table->analyzed = false;
+    *loaded += (uint64_t)taken;
+    batch_clear(search->found);
+    return true;
+}
+
+static bool replay_entries(Search *search, uint64_t *loaded, GError **error)
+{
+    while (search->missing > 0) {
+        if (!search_source(search, true, error) || !search_source(search, false, error))
+            return false;
+        if (search->found->count == 0)
+            return error_set(error, ERROR_FAILED, "the source no longer has %zu of the queued rows", search->missing);
+        if (!load_found(search, loaded, error))
+            return false;
+    }
+    return true;
+}
+
+static bool replay_range(Job *job, Range *range, const PGresult *page, uint64_t *loaded, GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
+    FOR_ROWS(row, page) {
+        Entry entry = {row, {1, (uint64_t)row_number(row, "HashLow"), (uint64_t)row_number(row, "HashHigh")}};
+        if (row_number(row, "FirstPage") == range->first_page)
+            g_array_append_val(entries, entry);
+    }
+    if (entries->len == 0)
+        return true;
+    g_autoptr(Decoder) decoder = decoder_new();
+    g_autoptr(Batch) batch = batch_new();
+    g_autoptr(Batch) found = batch_new();
+    Search search = {job, range, entries, entries->len, .pieces = g_string_new(NULL), decoder, batch, found};
+    bool replayed = replay_entries(&search, loaded, error);
+    g_string_free(search.pieces, true);
+    return replayed;
+}
+
+bool replay_table(Job *job, Table *table, uint64_t *loaded, GError **error)
+{
+    for (int64_t after = 0;;) {
+        g_autoptr(PGresult) page = session_query(job->session, SQL_QUEUE_READ,
+                                                 PARAMS(NUMBER(table->id), NUMBER(after), NUMBER(PAGE_ENTRIES)), error);
+        if (!page || PQntuples(page) == 0)
+            return page != NULL;
+        for (size_t i = 0; i < table->ranges->len; i++) {
+            if (!replay_range(job, table->ranges->pdata[i], page, loaded, error))
+                return false;
+        }
+        after = row_number((Row){page, PQntuples(page) - 1}, "Sequence");
+    }
+}

@@ -1,0 +1,7 @@
+/* Gives the target's sequences the source's positions. */
+#pragma once
+
+#include "common/pg/session.h"
+#include "common/rpc/messages.h"
+
+MUST_CHECK bool sequences_set(Session *session, const WireCloseResponse *closing, GError **error);

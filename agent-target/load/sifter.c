@@ -1,0 +1,182 @@
+#include "agent-target/load/sifter.h"
+
+#include "common/pg/copy.h"
+
+typedef struct {
+    Session *session;
+    const Table *table;
+    const Batch *batch;
+    GString *statement;
+    const char *prelude; /* What must come before the next COPY, to leave one fresh savepoint. */
+} Writer;
+
+static void reject_clear(void *reject)
+{
+    g_error_free(((Reject *)reject)->error);
+}
+
+GArray *rejects_new(void)
+{
+    GArray *rejects = g_array_new(false, false, sizeof(Reject));
+    g_array_set_clear_func(rejects, reject_clear);
+    return rejects;
+}
+
+bool sifter_begin(Session *session, const Run *run, GError **error)
+{
+    g_autofree char *search_path = run_search_path_sql(run);
+    return session_runf(session, error, "BEGIN; %s SET CONSTRAINTS ALL IMMEDIATE", search_path);
+}
+
+static bool copy_rows(Writer *writer, size_t first, size_t end, GError **error)
+{
+    const Table *table = writer->table;
+    const Batch *batch = writer->batch;
+    bool binary = batch->format == ROW_FORMAT_BINARY;
+    g_string_printf(writer->statement,
+                    *table->column_list ? "%s COPY %s (%s) FROM STDIN%s" : "%s COPY %s%s FROM STDIN%s", writer->prelude,
+                    table->destination, table->column_list, binary ? " (FORMAT binary)" : "");
+    size_t start = batch_row_start(batch, first);
+    uint64_t copied = 0;
+    bool done = session_copy_start(writer->session, writer->statement->str, error)
+        && (!binary || session_copy_write(writer->session, COPY_BINARY_HEADER, COPY_BINARY_HEADER_SIZE, error))
+        && session_copy_write(writer->session, batch->data->str + start, batch_row_start(batch, end) - start, error)
+        && (!binary || session_copy_write(writer->session, COPY_BINARY_TRAILER, COPY_BINARY_TRAILER_SIZE, error))
+        && session_copy_finish(writer->session, &copied, error);
+    writer->prelude = done ? "RELEASE rows; SAVEPOINT rows;" : "ROLLBACK TO rows;";
+    return done
+        && (copied == end - first
+            || error_set(error, ERROR_FAILED, "the database took %" G_GUINT64_FORMAT " of %zu rows", copied,
+                         end - first));
+}
+
+static bool is_rows_fault(const GError *error)
+{
+    static const char *const CAUSES[] = {"22", "23", "P0001", "P0002", "P0004", "54000"};
+    /* A value that names something which is not there, as a regclass does, or that its type cannot parse. */
+    static const char *const CAUSES_IN_INPUT[] = {"42P01", "42704", "42883", "42725", "42601", "3F000"};
+    if (!error_is(error, ERROR_FAILED) || error_has_sqlstate(error, "22P04"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(CAUSES); i++) {
+        if (error_has_sqlstate(error, CAUSES[i]))
+            return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(CAUSES_IN_INPUT); i++) {
+        if (error_has_sqlstate(error, CAUSES_IN_INPUT[i]))
+            return error_context(error) && g_str_has_prefix(error_context(error), "COPY ");
+    }
+    return false;
+}
+
+/*
+ * Where to cut rows [first, end) that failed together. The context "COPY t, line 7" is written for people, in any
+ * language, so it only guides the search: a row is rejected when it has failed alone.
+ */
+static size_t find_suspect(const GError *error, size_t first, size_t end)
+{
+    const char *context = error_context(error) ? g_strrstr(error_context(error), "COPY ") : NULL;
+    const char *comma = context ? strchr(context, ',') : NULL;
+    uint64_t line = comma ? g_ascii_strtoull(comma + strcspn(comma, "0123456789"), NULL, 10) : 0;
+    return line >= 1 && line <= end - first ? first + line - 1 : first + (end - first) / 2;
+}
+
+/* The database cuts spaces off a value that is too long for its varchar, and says nothing. */
+static GError *check_lengths(const Table *table, const Batch *batch, size_t row, CopyField *fields, GString *value)
+{
+    GError *error = NULL;
+    if (!copy_split_row(batch, row, fields, table->columns->len, NULL))
+        return NULL;
+    for (guint i = 0; !error && i < table->length_limits->len; i++) {
+        LengthLimit limit = g_array_index(table->length_limits, LengthLimit, i);
+        CopyField field = fields[limit.column];
+        if (field.size <= limit.characters || field.data[field.size - 1] != ' ')
+            continue;
+        g_string_truncate(value, 0);
+        if (batch->format == ROW_FORMAT_TEXT)
+            copy_unescape(field, value);
+        else
+            g_string_append_len(value, field.data, (gssize)field.size);
+        if (g_utf8_validate_len(value->str, value->len, NULL)
+            && (size_t)g_utf8_strlen(value->str, -1) > limit.characters) {
+            error_set(&error, ERROR_FAILED, "value too long for type character varying(%zu)", limit.characters);
+            error_set_sql(&error, "22001", NULL);
+        }
+    }
+    return error;
+}
+
+/* Returns the first row that would be cut short, or `end`. */
+static size_t find_overlong(const Table *table, const Batch *batch, size_t first, size_t end, GError **fault)
+{
+    if (table->length_limits->len == 0)
+        return end;
+    g_autofree CopyField *fields = g_new(CopyField, table->columns->len);
+    g_autoptr(GString) value = g_string_new(NULL);
+    while (first < end && !(*fault = check_lengths(table, batch, first, fields, value)))
+        first++;
+    return first;
+}
+
+/* A slice that fails is work lost, and each slice costs a round trip. Half the usual gap keeps both small. */
+static size_t slice_size(const Sifter *sifter)
+{
+    return sifter->usual_gap ? MAX(1, MAX(sifter->usual_gap, sifter->since_reject) / 2) : SIZE_MAX;
+}
+
+/* Writes rows from `*at` until one fails alone. Then `*fault` is set, and `*at` is that row. */
+static bool write_until_fault(Sifter *sifter, Writer *writer, size_t *at, size_t end, GError **fault, GError **error)
+{
+    size_t suspect = SIZE_MAX;
+    while (*at < end) {
+        size_t count = *at == suspect ? 1 : MIN(MIN(end, suspect) - *at, slice_size(sifter));
+        g_autoptr(GError) failure = NULL;
+        size_t slice_end = find_overlong(writer->table, writer->batch, *at, *at + count, &failure);
+        if (slice_end > *at)
+            g_clear_error(&failure);
+        if (!failure && copy_rows(writer, *at, slice_end, &failure)) {
+            sifter->since_reject += slice_end - *at;
+            *at = slice_end;
+            suspect = *at > suspect ? SIZE_MAX : suspect;
+        } else if (!is_rows_fault(failure)) {
+            return error_pass(error, &failure);
+        } else if (slice_end - *at <= 1) {
+            *fault = g_steal_pointer(&failure);
+            return true;
+        } else {
+            suspect = find_suspect(failure, *at, slice_end);
+        }
+    }
+    return true;
+}
+
+/* Other threads count the same table's errors, and only one may take them past the cap. */
+static bool count_error(Table *table, uint64_t cap)
+{
+    uint64_t errors = table->errors;
+    while (errors <= cap) {
+        if (atomic_compare_exchange_weak(&table->errors, &errors, errors + 1))
+            return true;
+    }
+    return false;
+}
+
+bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *batch, size_t first, size_t *end,
+                  uint64_t cap, GArray *rejects, GError **error)
+{
+    g_autoptr(GString) statement = g_string_new(NULL);
+    Writer writer = {session, table, batch, statement, "SAVEPOINT rows;"};
+    size_t at = first;
+    while (at < *end && rejects->len < SIFTER_MAX_REJECTS && table->errors <= cap) {
+        g_autoptr(GError) fault = NULL;
+        if (!write_until_fault(sifter, &writer, &at, *end, &fault, error))
+            return false;
+        if (!fault || !count_error(table, cap))
+            break;
+        Reject reject = {at++, g_steal_pointer(&fault)};
+        g_array_append_val(rejects, reject);
+        size_t gap = sifter->since_reject + 1;
+        *sifter = (Sifter){sifter->usual_gap ? (sifter->usual_gap + gap) / 2 : gap, 0};
+    }
+    *end = at;
+    return !g_str_has_prefix(writer.prelude, "ROLLBACK") || session_run(session, writer.prelude, error);
+}

@@ -1,0 +1,34 @@
+/* Copies rows into a table, and sifts out those that the database rejects. */
+#pragma once
+
+#include "agent-target/ledger/run.h"
+#include "common/pg/session.h"
+
+typedef struct {
+    size_t row;
+    GError *error;
+} Reject;
+
+/* An array of Reject that frees their errors. */
+GArray *rejects_new(void);
+
+/* What is known of how often a table's rows are rejected. It starts zeroed. */
+typedef struct {
+    size_t usual_gap; /* Rows between two rejects, or 0 before the first. */
+    size_t since_reject;
+} Sifter;
+
+enum {
+    SIFTER_MAX_REJECTS = 2000
+};
+
+/* Begins a transaction in which rows can be written. */
+MUST_CHECK bool sifter_begin(Session *session, const Run *run, GError **error);
+
+/*
+ * Writes the rows from `first` up to `*end`. Each reject is added to `rejects` and counted in the table's errors.
+ * It stops early, and lowers `*end`, after SIFTER_MAX_REJECTS or when those errors exceed `cap`. A fault that is
+ * not a row's is an error.
+ */
+MUST_CHECK bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *batch, size_t first,
+                             size_t *end, uint64_t cap, GArray *rejects, GError **error);

@@ -1,0 +1,140 @@
+#include "agent-target/plan/adoption.h"
+
+#include "agent-target/sql.h"
+#include "common/pg/bulk.h"
+
+static bool has_every_table(const Run *run)
+{
+    size_t existing = 0;
+    for (size_t i = 0; i < run->tables->len; i++) {
+        const Table *table = run->tables->pdata[i];
+        if (table->kind == TABLE_KIND(ORDINARY) && !table->existed)
+            return false;
+        existing += table->kind == TABLE_KIND(ORDINARY);
+    }
+    return existing > 0;
+}
+
+static bool target_has(GHashTable *objects, const WireStep *step)
+{
+    g_autofree char *object = g_strconcat(step->object_type, " ", step->object_identity, NULL);
+    return g_hash_table_contains(objects, object);
+}
+
+static bool is_skipped(const Run *run, const WireStep *step, GHashTable *objects, bool living)
+{
+    const Step *whole = step->part_of ? run->steps->pdata[step->part_of - 1] : NULL;
+    if (step->kind == STEP_KIND(REFRESH))
+        return whole && whole->state == STEP_SKIPPED && !target_has(objects, whole->wire);
+    const Table *table = step->table ? run_find_table(run, step->table->schema, step->table->name) : NULL;
+    return living || (table && table->existed) || (whole && whole->state == STEP_SKIPPED) || target_has(objects, step);
+}
+
+bool adoption_add_steps(Session *session, Run *run, WireSchemaResponse *schema, GError **error)
+{
+    g_autoptr(PGresult) rows = session_query(session, SQL_OBJECTS, NO_PARAMS, error);
+    if (!rows)
+        return false;
+    g_autoptr(GHashTable) objects = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_ROWS(row, rows)
+        g_hash_table_add(objects, (char *)row_text(row, "object"));
+    bool living = has_every_table(run);
+    for (size_t i = 0; i < schema->n_steps; i++)
+        run_add_step(run, schema->steps[i],
+                     is_skipped(run, schema->steps[i], objects, living) ? STEP_SKIPPED : STEP_PENDING);
+    schema->n_steps = 0;
+    return true;
+}
+
+static void mark_needs(const WireStep *step, bool *needed)
+{
+    for (size_t i = 0; i < step->n_requirements; i++)
+        needed[step->requirements[i]] = true;
+}
+
+static bool refuse_unmet(const PGresult *unmet, GError **error)
+{
+    g_autoptr(GString) others = g_string_new(NULL), remedies = g_string_new(NULL);
+    bool about_owners = false;
+    FOR_ROWS(row, unmet) {
+        if (row.index > 0)
+            g_string_append_printf(others, "\n%s", row_text(row, "problem"));
+        g_string_append_printf(remedies, "\n%s", row_text(row, "remedy"));
+        about_owners |= row_flag(row, "about_owners");
+    }
+    error_set(error, ERROR_REFUSED, "at the target, %s", row_text(first_row(unmet), "problem"));
+    if (others->len > 0)
+        error_set_detail(error, "Besides that:%s", others->str);
+    return error_set_hint(error, "%s this at the target as a superuser:%s",
+                          about_owners ? "Leave owners and grants behind with --no-owner, or run" : "Run",
+                          remedies->str);
+}
+
+bool adoption_check_requirements(Session *session, const Run *run, const WireSchemaResponse *schema, GError **error)
+{
+    g_autofree bool *needed = g_new0(bool, schema->n_requirements);
+    for (size_t i = 0; i < schema->n_steps; i++)
+        mark_needs(schema->steps[i], needed);
+    for (size_t i = 0; i < run->steps->len; i++) {
+        const Step *step = run->steps->pdata[i];
+        if (step->state == STEP_PENDING)
+            mark_needs(step->wire, needed);
+    }
+    g_autoptr(Bulk) wanted = bulk_new(2);
+    for (size_t i = 0; i < schema->n_requirements; i++) {
+        const WireRequirement *requirement = schema->requirements[i];
+        if (needed[i] || requirement->for_large_objects)
+            bulk_add(wanted, PARAMS(NUMBER(requirement->kind), requirement->name));
+    }
+    g_autoptr(PGresult) unmet = session_query(session, SQL_REQUIREMENTS, bulk_parameters(wanted), error);
+    return unmet && (PQntuples(unmet) == 0 || refuse_unmet(unmet, error));
+}
+
+/* An extension's tables are in no step. */
+static char *find_changed_table(const Run *run, const WireCatalog *catalog)
+{
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < catalog->n_tables; i++) {
+        const WireName *name = catalog->tables[i]->name;
+        Table *table = run_find_table(run, name->schema, name->name);
+        if (!table && catalog->tables[i]->kind != TABLE_KIND(LARGE_OBJECTS))
+            return g_strdup_printf("table %s.%s is new", name->schema, name->name);
+        g_hash_table_add(present, table);
+    }
+    for (size_t i = 0; i < run->tables->len; i++) {
+        if (!g_hash_table_contains(present, run->tables->pdata[i]))
+            return g_strdup_printf("table %s is gone", ((const Table *)run->tables->pdata[i])->label);
+    }
+    return NULL;
+}
+
+static char *find_changed_step(const Run *run, const WireSchemaResponse *schema)
+{
+    g_autoptr(GHashTable) before = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) titles = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) now = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < run->steps->len; i++) {
+        const WireStep *step = ((const Step *)run->steps->pdata[i])->wire;
+        g_hash_table_add(before, step->sql);
+        g_hash_table_add(titles, step->title);
+    }
+    for (size_t i = 0; i < schema->n_steps; i++) {
+        const WireStep *step = schema->steps[i];
+        g_hash_table_add(now, step->sql);
+        if (!g_hash_table_contains(before, step->sql))
+            return g_strdup_printf("%s %s", step->title,
+                                   g_hash_table_contains(titles, step->title) ? "differs" : "is new");
+    }
+    for (size_t i = 0; i < run->steps->len; i++) {
+        const WireStep *step = ((const Step *)run->steps->pdata[i])->wire;
+        if (!g_hash_table_contains(now, step->sql))
+            return g_strdup_printf("%s is gone", step->title);
+    }
+    return NULL;
+}
+
+char *adoption_find_change(const Run *run, const WireCatalog *catalog, const WireSchemaResponse *schema)
+{
+    char *change = find_changed_table(run, catalog);
+    return change ? change : find_changed_step(run, schema);
+}

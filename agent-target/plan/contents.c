@@ -1,0 +1,135 @@
+#include "agent-target/plan/contents.h"
+
+#include "agent-target/sql.h"
+#include "common/pg/copy.h"
+
+typedef bool Inspection(Session *session, const GPtrArray *group, Contents *contents, GError **error);
+
+static uint64_t rows_loaded(const GPtrArray *group)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < group->len; i++)
+        rows += table_rows_loaded(group->pdata[i]);
+    return rows;
+}
+
+static bool glance(Session *session, const GPtrArray *group, Contents *contents, GError **error)
+{
+    g_autofree char *sql = g_strdup_printf("SELECT FROM %s LIMIT 1", ((const Table *)group->pdata[0])->scope);
+    g_autoptr(PGresult) any = session_query(session, sql, NO_PARAMS, error);
+    bool expected = rows_loaded(group) > 0;
+    *contents = (PQntuples(any) > 0) == expected ? CONTENTS_ACCOUNTED : expected ? CONTENTS_EMPTIED : CONTENTS_FOREIGN;
+    return any != NULL;
+}
+
+static bool digest_table(Session *session, const Table *table, Digest *digest, GError **error)
+{
+    g_autofree char *sql = g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", table->column_list, table->scope,
+                                           table->as_text ? "" : " (FORMAT binary)");
+    if (!session_copy_start(session, sql, error))
+        return false;
+    for (size_t skip = table->as_text ? 0 : COPY_BINARY_HEADER_SIZE;; skip = 0) {
+        char *data = NULL;
+        size_t size = 0;
+        if (!session_copy_read(session, &data, &size, error))
+            return false;
+        if (!data)
+            return true;
+        if (table->as_text || size - skip != COPY_BINARY_TRAILER_SIZE || copy_integer(data + skip, 2) != UINT16_MAX)
+            *digest = digest_sum(*digest, digest_of_row(data + skip, size - skip));
+        PQfreemem(data);
+    }
+}
+
+/* Rows that are newer than the ledger may still be the same rows, as after a change of a column's type. */
+static bool compare_digests(Session *session, const GPtrArray *group, const char *ids, Contents *contents,
+                            GError **error)
+{
+    Digest read = {0}, found = {0};
+    for (size_t i = 0; i < group->len; i++) {
+        const Table *table = group->pdata[i];
+        for (size_t j = 0; j < table->ranges->len; j++)
+            read = digest_sum(read, ((const Range *)table->ranges->pdata[j])->digest);
+    }
+    g_autoptr(PGresult) queued = session_query(session, SQL_QUEUE_DIGEST, PARAMS(ids), error);
+    FOR_ROWS(row, queued)
+        found = (Digest){(uint64_t)row_number(row, "rows"), g_ascii_strtoull(row_text(row, "low"), NULL, 10),
+                         g_ascii_strtoull(row_text(row, "high"), NULL, 10)};
+    if (!queued || !digest_table(session, group->pdata[0], &found, error))
+        return false;
+    *contents = digest_equal(read, found) ? CONTENTS_ACCOUNTED : CONTENTS_FOREIGN;
+    return true;
+}
+
+/* One pass counts the rows, and finds those written after the table's last checkpoint. */
+static bool examine(Session *session, const GPtrArray *group, Contents *contents, GError **error)
+{
+    uint64_t loaded = rows_loaded(group);
+    if (loaded == 0)
+        return glance(session, group, contents, error);
+    g_autoptr(GString) ids = g_string_new("{}");
+    for (size_t i = 0; i < group->len; i++)
+        sql_array_add(ids, NUMBER(((const Table *)group->pdata[i])->id));
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT count(*), min(age(xmin)) < (SELECT min(age(xmin)) FROM longhaul.RunRange WHERE TableID = ANY ('%s'))"
+        " AS written FROM %s",
+        ids->str, ((const Table *)group->pdata[0])->scope);
+    g_autoptr(PGresult) counted = session_query(session, sql, NO_PARAMS, error);
+    if (!counted)
+        return false;
+    uint64_t rows = (uint64_t)row_number(first_row(counted), "count");
+    *contents = rows == loaded ? CONTENTS_ACCOUNTED : rows == 0 ? CONTENTS_EMPTIED : CONTENTS_FOREIGN;
+    return rows != loaded || !row_flag(first_row(counted), "written")
+        || compare_digests(session, group, ids->str, contents, error);
+}
+
+/* The target may have large objects of its own, but not while the source's could collide with them. */
+static bool inspect_large_objects(Session *session, const Table *table, Contents *contents, GError **error)
+{
+    bool begun = table_rows_loaded(table) > 0;
+    g_autoptr(PGresult) state = session_query(
+        session, begun ? SQL_LARGE_OBJECTS_STATE : "SELECT FROM pg_largeobject_metadata LIMIT 1", NO_PARAMS, error);
+    if (!state)
+        return false;
+    if (!begun) {
+        bool collide = PQntuples(state) > 0 && table->size_bytes > 0 && !table->may_replace;
+        *contents = collide ? CONTENTS_FOREIGN : CONTENTS_ACCOUNTED;
+        return true;
+    }
+    int64_t present = row_number(first_row(state), "present");
+    *contents = present == row_number(first_row(state), "made") ? CONTENTS_ACCOUNTED
+        : present == 0                                          ? CONTENTS_EMPTIED
+                                                                : CONTENTS_FOREIGN;
+    return true;
+}
+
+static bool inspect(Session *session, const GPtrArray *group, Inspection *inspection, Contents *contents,
+                    GError **error)
+{
+    const Table *table = group->pdata[0];
+    if (table_is_large_objects(table))
+        return inspect_large_objects(session, table, contents, error);
+    g_autoptr(GError) failure = NULL;
+    if (inspection(session, group, contents, &failure))
+        return true;
+    if (error_has_sqlstate(failure, "42P01") || error_has_sqlstate(failure, "3F000")) {
+        *contents = CONTENTS_NO_TABLE;
+        return true;
+    }
+    /* An owner who is subject to row security can lift it for a look, in a transaction that is rolled back. */
+    bool seen = error_has_sqlstate(failure, "42501")
+        && session_runf(session, NULL, "BEGIN; ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY", table->destination)
+        && inspection(session, group, contents, NULL);
+    session_rollback(session);
+    return seen || error_wrap(&failure, "could not read %s", table->destination) || error_pass(error, &failure);
+}
+
+bool contents_examine(Session *session, const GPtrArray *group, Contents *contents, GError **error)
+{
+    return inspect(session, group, examine, contents, error);
+}
+
+bool contents_glance(Session *session, const GPtrArray *group, Contents *contents, GError **error)
+{
+    return inspect(session, group, glance, contents, error);
+}

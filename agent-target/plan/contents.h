@@ -1,0 +1,18 @@
+/* Compares what a target table holds with what the ledger says was loaded into it. Nothing here changes anything. */
+#pragma once
+
+#include "agent-target/ledger/run.h"
+#include "common/pg/session.h"
+
+typedef enum {
+    CONTENTS_ACCOUNTED, /* What the ledger says, which may be nothing. */
+    CONTENTS_EMPTIED,   /* Nothing, although rows were loaded. */
+    CONTENTS_FOREIGN,   /* Someone else has written to it. */
+    CONTENTS_NO_TABLE,
+} Contents;
+
+/* `group` is the tables that share one destination. */
+MUST_CHECK bool contents_examine(Session *session, const GPtrArray *group, Contents *contents, GError **error);
+
+/* The same without reading the table through: any row counts as accounted for if rows were loaded. */
+MUST_CHECK bool contents_glance(Session *session, const GPtrArray *group, Contents *contents, GError **error);

@@ -1,0 +1,7 @@
+/* --recreate: drops what a run created, so that a new one can begin. */
+#pragma once
+
+#include "agent-target/job.h"
+
+/* Leaves the run superseded. Nothing is dropped with CASCADE, and an interrupted drop can be run again. */
+MUST_CHECK bool dropping_run(Job *job, GError **error);

@@ -1,0 +1,103 @@
+#include "agent-target/schema/finishing.h"
+
+#include "agent-target/schema/steps.h"
+#include "agent-target/schema/suspension.h"
+#include "common/base/log.h"
+
+static bool may_pass(const GError *failure)
+{
+    return !error_is(failure, ERROR_FAILED) || error_has_sqlstate(failure, "40") || error_has_sqlstate(failure, "53")
+        || error_has_sqlstate(failure, "55P03") || error_has_sqlstate(failure, "57")
+        || error_has_sqlstate(failure, "58");
+}
+
+static bool is_made_here(const Run *run, const Step *step)
+{
+    return !step->wire->part_of || ((const Step *)run->steps->pdata[step->wire->part_of - 1])->state != STEP_SKIPPED;
+}
+
+static bool handle_failure(Job *job, Step *step, GError **failure, GError **error)
+{
+    if (may_pass(*failure))
+        return error_pass(error, failure);
+    if (step->wire->kind == STEP_KIND(FOREIGN_KEY) && step->wire->table && error_has_sqlstate(*failure, "23503")) {
+        g_autoptr(GError) refusal = NULL; /* A partitioned table can have no such key before version 18. */
+        if (suspension_add_unvalidated(job->session, job->run, step, &refusal))
+            return true;
+        if (may_pass(refusal))
+            return error_pass(error, &refusal);
+    }
+    if (error_has_sqlstate(*failure, "42501") && !is_made_here(job->run, step)) {
+        log_warning("a materialized view belongs to another role, which should run: %s", step->wire->sql);
+        step->state = STEP_SKIPPED;
+        return session_runf(job->session, error,
+                            "UPDATE longhaul.SchemaStep SET State = 'SKIPPED' WHERE RunID = %d AND StepNo = %d",
+                            job->run->id, step->number);
+    }
+    if (!error_hint(*failure))
+        error_set_hint(failure, "Once the cause is fixed, copy again to finish this step.");
+    log_error(*failure);
+    job->unfinished++;
+    return true;
+}
+
+static bool run_in_order(Job *job, size_t first, size_t end, GError **error)
+{
+    while (first < end) {
+        g_autoptr(GError) failure = NULL;
+        first = steps_run_in_order(job->session, job->run, first, end, &failure);
+        if (failure && !handle_failure(job, job->run->steps->pdata[first++], &failure, error))
+            return false;
+    }
+    return true;
+}
+
+/* Steps of the same class that are neighbours run as one stretch. */
+static StepKind class_of(const Step *step)
+{
+    StepKind kind = step->wire->kind;
+    if (kind == STEP_KIND(TABLE_INDEX) || kind == STEP_KIND(INDEX))
+        return STEP_KIND(INDEX);
+    return kind == STEP_KIND(FOREIGN_KEY) ? kind : STEP_KIND(OTHER);
+}
+
+static bool run_steps(Job *job, Builder *builder, GError **error)
+{
+    const GPtrArray *steps = job->run->steps;
+    for (size_t first = 0, end = 0; first < steps->len; first = end) {
+        StepKind class = class_of(steps->pdata[first]);
+        while (end < steps->len && class_of(steps->pdata[end]) == class)
+            end++;
+        if (class != STEP_KIND(OTHER))
+            builder_add_steps(builder, first, end);
+        if (!builder_wait(builder, error) || !run_in_order(job, first, end, error))
+            return false;
+    }
+    return true;
+}
+
+/* An index on an expression has statistics of its own. */
+static void outdate_statistics(const Run *run)
+{
+    for (size_t i = 0; i < run->steps->len; i++) {
+        const Step *step = run->steps->pdata[i];
+        const WireName *name = step->wire->table;
+        Table *table = name ? run_find_table(run, name->schema, name->name) : NULL;
+        if (table && step->state == STEP_PENDING
+            && (class_of(step) == STEP_KIND(INDEX) || g_str_equal(step->wire->object_type, "statistics object")))
+            table->analyzed = false;
+    }
+}
+
+bool finishing_run(Job *job, Builder *builder, GError **error)
+{
+    report_stage(job->report, "building indexes and constraints");
+    if (!builder_wait(builder, error))
+        return false;
+    outdate_statistics(job->run);
+    if (!run_steps(job, builder, error))
+        return false;
+    report_stage(job->report, "analyzing");
+    return builder_add_statistics(builder, error) && builder_wait(builder, error)
+        && suspension_end(job->session, &job->unfinished, error);
+}

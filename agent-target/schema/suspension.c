@@ -1,0 +1,159 @@
+#include "agent-target/schema/suspension.h"
+
+#include "agent-target/schema/steps.h"
+#include "agent-target/sql.h"
+#include "common/base/log.h"
+
+enum {
+    EXAMPLE_ROWS = 3
+};
+
+static PGresult *list_suspendable(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(GString) written = g_string_new("{}"), emptied = g_string_new("{}");
+    g_autoptr(GString) checked = g_string_new("{}"), checks = g_string_new("{}");
+    for (size_t i = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        if (table_is_large_objects(table))
+            continue;
+        sql_array_add(table->must_empty ? emptied : written, table->destination);
+        for (size_t j = 0; j < table->source->n_unvalidated_checks; j++) {
+            sql_array_add(checked, table->destination);
+            sql_array_add(checks, table->source->unvalidated_checks[j]);
+            /* A partition's check may be its root's. */
+            g_autofree char *root =
+                table->source->root ? sql_qualified(table->source->root->schema, table->source->root->name) : NULL;
+            sql_array_add(checked, root);
+            sql_array_add(checks, table->source->unvalidated_checks[j]);
+        }
+    }
+    return session_query(session, SQL_SUSPENDABLE,
+                         PARAMS(written->str, emptied->str, checked->str, checks->str, NULL, NULL), error);
+}
+
+bool suspension_check(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
+    FOR_ROWS(row, objects) {
+        if (row_flag(row, "permitted"))
+            continue;
+        error_set(error, ERROR_REFUSED, "role \"%s\" may not suspend %s for the load",
+                  PQuser(session_connection(session)), row_text(row, "object"));
+        error_set_detail(error, "That takes the owner of its table, and for a foreign key the REFERENCES privilege.");
+        return error_set_hint(error, "Connect as a role that owns that table too, or have its owner run:\n%s",
+                              row_text(row, "suspension"));
+    }
+    return objects != NULL;
+}
+
+static bool record(Session *session, Row row, bool restored, GError **error)
+{
+    g_autoptr(PGresult) inserted =
+        session_query_often(session, SQL_SUSPENDED_INSERT,
+                            PARAMS(row_text(row, "object"), row_text(row, "stage"), BOOLEAN(restored),
+                                   row_text(row, "restore"), row_text(row, "validation"), row_text(row, "examples")),
+                            error);
+    return inserted != NULL;
+}
+
+bool suspension_begin(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
+    /* What goes with another object has no statement of its own, and must be on record before that one goes. */
+    FOR_ROWS(row, objects) {
+        if (!*row_text(row, "suspension") && !record(session, row, false, error))
+            return false;
+    }
+    FOR_ROWS(row, objects) {
+        if (*row_text(row, "suspension")
+            && !(session_run(session, "BEGIN", error) && record(session, row, false, error)
+                 && session_runf(session, error, "%s COMMIT", row_text(row, "suspension"))))
+            return error_wrap(error, "could not suspend %s", row_text(row, "object"));
+    }
+    return objects != NULL;
+}
+
+/* Runs `sql` and moves the object's record on. If the object is there already, or its table is gone, that is all. */
+static bool advance(Session *session, Row row, const char *sql, bool finishes, GError **error)
+{
+    g_autofree char *object = sql_literal(row_text(row, "Object"));
+    g_autofree char *bookkeeping = g_strdup_printf(
+        "%s WHERE Object = %s",
+        finishes ? "DELETE FROM longhaul.Suspended" : "UPDATE longhaul.Suspended SET Restored = true", object);
+    g_autoptr(GError) failure = NULL;
+    if (session_runf(session, &failure, "%s %s", sql, bookkeeping))
+        return true;
+    bool moot = error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42P01")
+        || error_has_sqlstate(failure, "42704") || error_has_sqlstate(failure, "3F000");
+    return moot ? session_run(session, bookkeeping, error) : error_pass(error, &failure);
+}
+
+static void add_examples(Session *session, Row row, GError **failure)
+{
+    if (!error_has_sqlstate(*failure, "23503") || !row_text(row, "Examples"))
+        return;
+    g_autofree char *sql = g_strdup_printf("%s LIMIT %d", row_text(row, "Examples"), EXAMPLE_ROWS);
+    g_autoptr(PGresult) examples = session_query(session, sql, NO_PARAMS, NULL);
+    g_autoptr(GString) keys = g_string_new(NULL);
+    FOR_ROWS(example, examples)
+        g_string_append_printf(keys, "\n%s", row_text(example, "key"));
+    if (keys->len > 0)
+        error_set_detail(failure, "Rows with these keys, perhaps among others, refer to rows that are missing:%s",
+                         keys->str);
+    error_set_hint(failure, "Mend or load the missing rows. The next copy or retry then validates the key.");
+}
+
+static bool restore(Session *session, Row row, size_t *unfinished, GError **error)
+{
+    const char *validation = row_text(row, "Validation");
+    g_autoptr(GError) failure = NULL;
+    bool back = row_flag(row, "Restored") || advance(session, row, row_text(row, "Restore"), !validation, &failure);
+    if (back && (!validation || advance(session, row, validation, true, &failure)))
+        return true;
+    if (!error_is(failure, ERROR_FAILED))
+        return error_pass(error, &failure);
+    add_examples(session, row, &failure);
+    error_wrap(&failure, back ? "%s stays NOT VALID" : "%s could not be restored, and stays in longhaul.Suspended",
+               row_text(row, "Object"));
+    log_error(failure);
+    ++*unfinished;
+    return true;
+}
+
+bool suspension_end(Session *session, size_t *unfinished, GError **error)
+{
+    g_autoptr(PGresult) objects =
+        session_query(session, "SELECT * FROM longhaul.Suspended ORDER BY Stage, Object", NO_PARAMS, error);
+    FOR_ROWS(row, objects) {
+        if (!restore(session, row, unfinished, error))
+            return false;
+    }
+    return objects != NULL;
+}
+
+bool suspension_count(Session *session, size_t *count, GError **error)
+{
+    g_autoptr(PGresult) counted = session_query(session, "SELECT count(*) FROM longhaul.Suspended", NO_PARAMS, error);
+    if (counted)
+        *count = (size_t)row_number(first_row(counted), "count");
+    return counted != NULL;
+}
+
+bool suspension_add_unvalidated(Session *session, const Run *run, Step *step, GError **error)
+{
+    const WireStep *wire = step->wire;
+    g_autofree char *table = sql_qualified(wire->table->schema, wire->table->name);
+    int length = (int)strlen(wire->sql) - g_str_has_suffix(wire->sql, ";");
+    bool added =
+        steps_begin(session, run, step, error) && session_runf(session, error, "%.*s NOT VALID", length, wire->sql);
+    g_autoptr(PGresult) key = added
+        ? session_query(session, SQL_SUSPENDABLE, PARAMS("{}", "{}", "{}", "{}", table, wire->constraint_name), error)
+        : NULL;
+    if (!key || (PQntuples(key) > 0 && !record(session, first_row(key), true, error))
+        || !session_run(session, "COMMIT", error)) {
+        session_rollback(session);
+        return false;
+    }
+    step->state = STEP_DONE;
+    return true;
+}

@@ -1,0 +1,25 @@
+/*
+ * Takes foreign keys, triggers and forced row security out of the way of a load, and brings them back as they were.
+ * Each is written to longhaul.Suspended in the transaction that removes it.
+ */
+#pragma once
+
+#include "agent-target/ledger/run.h"
+#include "common/pg/session.h"
+
+/* Refuses if this role could not suspend and restore all that `tables` need. Changes nothing. */
+MUST_CHECK bool suspension_check(Session *session, const GPtrArray *tables, GError **error);
+
+/* Suspends what stands in the way of writing `tables`, and event triggers. */
+MUST_CHECK bool suspension_begin(Session *session, const GPtrArray *tables, GError **error);
+
+/*
+ * Restores and validates everything that is suspended, whichever run did it. What cannot come back whole is
+ * reported, stays recorded, and is added to `*unfinished`.
+ */
+MUST_CHECK bool suspension_end(Session *session, size_t *unfinished, GError **error);
+
+MUST_CHECK bool suspension_count(Session *session, size_t *count, GError **error);
+
+/* Adds the foreign key of a step that the table's rows break as NOT VALID, for suspension_end to validate. */
+MUST_CHECK bool suspension_add_unvalidated(Session *session, const Run *run, Step *step, GError **error);

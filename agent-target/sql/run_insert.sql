@@ -1,0 +1,3 @@
+INSERT INTO longhaul.Run (Address, Export, DatabaseID, Tables, Excludes, NoOwner, State, Lease, SnapshotTime, SearchPath)
+VALUES ($1, $2, $3, $4, $5, $6, 'LOADING', '', now(), '')
+RETURNING RunID

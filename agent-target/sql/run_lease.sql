@@ -1,0 +1,12 @@
+-- From now on the run $1 loads under the lease $2. Whatever it writes outdates its materialized views.
+WITH outdated AS (
+    UPDATE longhaul.SchemaStep SET State = 'PENDING' WHERE RunID = $1 AND Kind = $6 AND State = 'DONE'
+),
+emptied AS (
+    DELETE FROM longhaul.Run r
+    WHERE State = 'SUPERSEDED' AND NOT EXISTS (SELECT FROM longhaul.RunTable t WHERE t.RunID = r.RunID)
+)
+UPDATE longhaul.Run
+SET State = 'LOADING', Lease = $2, SnapshotTime = $3, SearchPath = $4, Address = $5
+WHERE RunID = $1
+RETURNING to_char(SnapshotTime, 'YYYY-MM-DD HH24:MI:SS "UTC"') AS SnapshotTime

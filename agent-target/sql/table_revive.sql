@@ -1,0 +1,10 @@
+WITH revived AS (
+    UPDATE longhaul.RunTable SET State = CASE RangesLeft WHEN 0 THEN 'COMPLETED' ELSE 'IN PROCESS' END
+    WHERE TableID = $1
+    RETURNING State
+),
+control AS (
+    UPDATE longhaul.ReplControl SET CodeVal1 = (TABLE revived), CodeVal2 = to_char(now(), 'YYYY-MM-DD-HH24:MI:SS')
+    WHERE TableID = $1
+)
+TABLE revived

@@ -1,0 +1,43 @@
+-- Starts tables from nothing, whether they are new, this run's or another's. Returns their ids.
+WITH wanted AS (
+    SELECT *
+    FROM unnest($1::int[], $2::int[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bool[], $9::int8[],
+                $10::bool[], $11::bool[], $12::int[])
+         AS t (RunID, Kind, SchemaName, TableName, Destination, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace,
+               RangesLeft)
+),
+former_runs AS (
+    UPDATE longhaul.Run SET State = 'SUPERSEDED'
+    WHERE RunID IN (SELECT t.RunID FROM longhaul.RunTable t JOIN wanted w USING (SchemaName, TableName)
+                    WHERE t.RunID <> w.RunID AND NOT (t.SchemaName = 'pg_catalog' AND t.SizeBytes = 0))
+),
+begun AS (
+    INSERT INTO longhaul.RunTable (RunID, Kind, SchemaName, TableName, Destination, Scope, Columns, AsText, SizeBytes,
+                                   MustEmpty, MayReplace, RangesLeft, State, RowsLoaded, Analyzed)
+    SELECT *, 'IN PROCESS', 0, false FROM wanted
+    ON CONFLICT (SchemaName, TableName) DO UPDATE
+    SET (RunID, Kind, Destination, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace, RangesLeft, State, RowsLoaded,
+         Analyzed)
+      = (excluded.RunID, excluded.Kind, excluded.Destination, excluded.Scope, excluded.Columns, excluded.AsText,
+         excluded.SizeBytes, excluded.MustEmpty, excluded.MayReplace, excluded.RangesLeft, 'IN PROCESS', 0, false)
+    RETURNING *
+),
+old_ranges AS (
+    DELETE FROM longhaul.RunRange WHERE TableID IN (SELECT TableID FROM begun)
+),
+old_queue AS (
+    UPDATE longhaul.ReplQueue SET Applied = true, Outcome = 'superseded'
+    WHERE TableID IN (SELECT TableID FROM begun) AND (NOT Applied OR Outcome = 'discarded')
+    RETURNING TableID
+),
+control AS (
+    INSERT INTO longhaul.ReplControl
+    SELECT 'BULKCOPY', concat_ws('.', Export, SchemaName, TableName), 'IN PROCESS',
+           to_char(now(), 'YYYY-MM-DD-HH24:MI:SS'), 'Count=0;RowidCache=', TableID
+    FROM begun
+    JOIN longhaul.Run USING (RunID)
+    WHERE (SchemaName, TableName) <> ('pg_catalog', 'pg_largeobject')
+    ON CONFLICT (TableID) DO UPDATE
+    SET (CodeID, CodeVal1, CodeVal2, CodeVal3) = (excluded.CodeID, excluded.CodeVal1, excluded.CodeVal2, excluded.CodeVal3)
+)
+SELECT TableID, SchemaName, TableName, TableID IN (SELECT TableID FROM old_queue) AS superseded FROM begun

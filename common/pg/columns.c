@@ -1,0 +1,30 @@
+#include "common/pg/columns.h"
+
+#include "common/pg/sql.h"
+
+PGresult *columns_query(Session *session, const char *relations, GError **error)
+{
+    return session_query(session, SQL_COLUMNS, PARAMS(relations), error);
+}
+
+WireColumn *column_from_row(Row row)
+{
+    WireColumn *column = wire_column_new();
+    column->name = row_copy(row, "name");
+    column->type = row_copy(row, "type");
+    column->type_oid = row_oid(row, "type_oid");
+    column->type_modifier = (int32_t)row_number(row, "modifier");
+    column->generated = row_flag(row, "generated");
+    column->is_enum = row_flag(row, "is_enum");
+    column->needs_text = row_flag(row, "needs_text");
+    column->shape = row_copy(row, "shape");
+    return column;
+}
+
+size_t columns_find(WireColumn *const *columns, size_t count, const char *name)
+{
+    size_t i = 0;
+    while (i < count && !g_str_equal(columns[i]->name, name))
+        i++;
+    return i;
+}

@@ -1,0 +1,25 @@
+/* Columns and their types, described in the same way at both ends. */
+#pragma once
+
+#include "common/pg/session.h"
+#include "common/rpc/messages.h"
+
+/* OIDs that are the same in every cluster. */
+enum {
+    TYPE_BOOL = 16,
+    TYPE_BYTEA = 17,
+    TYPE_INT8 = 20,
+    TYPE_TEXT = 25,
+    TYPE_OID = 26,
+    TYPE_FIRST_LOCAL = 10000,
+};
+
+/*
+ * The columns of the tables whose OIDs are in the array `relations`. Besides what column_from_row reads, a row has
+ * `relation`, `domains` (the OIDs of those inside its type) and `required` (an insert must give it a value).
+ */
+MUST_CHECK PGresult *columns_query(Session *session, const char *relations, GError **error);
+WireColumn *column_from_row(Row row);
+
+/* The index of the column with that name, or `count`. */
+size_t columns_find(WireColumn *const *columns, size_t count, const char *name);
