@@ -12,10 +12,9 @@ enum {
 };
 
 enum {
+    MAX_DICTIONARY_BYTES = 2 << 20,
     /* A larger row is a slice of its own, and is neither taken apart nor copied. */
     MAX_SPLIT_ROW_BYTES = SLICE_MAX_BYTES / 4,
-    /* A table's dictionaries are all emptied once they hold more. */
-    MAX_DICTIONARY_BYTES = 2 << 20,
     /* A larger batch gets at most the default effort, or a gigabyte would hold up its call for minutes. */
     OUTSIZED_BYTES = 4 * BATCH_FULL_BYTES,
 };
@@ -77,14 +76,29 @@ static size_t max_slice_rows(const Shared *shared)
     return MIN((size_t)SLICE_MAX_ROWS, SLICE_MAX_VALUES / MAX(shared->column_count, 1));
 }
 
+/* Empties the dictionaries of the columns that hold at least their share, until the rest are within the budget. */
+static void trim_dictionaries(Shared *shared)
+{
+    for (;;) {
+        size_t total = 0, holders = 0;
+        for (size_t i = 0; i < shared->column_count; i++) {
+            size_t size = column_state_size(&shared->columns[i]);
+            total += size;
+            holders += size > 0;
+        }
+        if (total <= MAX_DICTIONARY_BYTES)
+            return;
+        for (size_t i = 0; i < shared->column_count; i++) {
+            if (column_state_size(&shared->columns[i]) * holders >= total)
+                column_state_clear(&shared->columns[i]);
+        }
+    }
+}
+
 static Slice *shared_start_slice(Shared *shared, size_t row_count)
 {
-    size_t dictionary_bytes = 0, value_count = row_count * MAX(shared->column_count, 1);
-    for (size_t i = 0; i < shared->column_count; i++)
-        dictionary_bytes += column_state_size(&shared->columns[i]);
-    if (dictionary_bytes > MAX_DICTIONARY_BYTES)
-        clear_columns(shared);
-
+    trim_dictionaries(shared);
+    size_t value_count = row_count * MAX(shared->column_count, 1);
     Slice *slice = &shared->slice;
     if (value_count > shared->slice_capacity) {
         slice->values = g_renew(Span, slice->values, value_count);

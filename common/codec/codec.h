@@ -1,7 +1,8 @@
 /*
  * Packs batches for the wire: laid out by column, encoded by type, then compressed. A decoder gives back the
  * same rowids and the same bytes. State carries from one batch to the next, so a decoder must see every batch of
- * an encoder in order. The bytes describe themselves, and an encoder's first batch resets the decoder.
+ * an encoder in order. The bytes describe themselves, and an encoder's first batch resets the decoder. Encoding
+ * and decoding each need up to 1 MB of stack.
  */
 #pragma once
 
@@ -26,10 +27,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Encoder, encoder_free)
  */
 void encoder_start_table(Encoder *encoder, const uint32_t *types, size_t column_count);
 
-/* Sets how hard the following batches are compressed. It may change between any two. */
+/* Sets how hard the following batches are compressed. It may change between any two, but zstd then forgets its text. */
 void encoder_set_effort(Encoder *encoder, int effort);
 
-/* Replaces `packed` with the batch, which has at least one row. Fails if a row does not have the table's columns. */
+/*
+ * Replaces `packed` with the batch, which has at least one row. Fails if a row does not have the table's columns, or
+ * if the rowids do not ascend.
+ */
 MUST_CHECK bool encoder_encode(Encoder *encoder, const Batch *batch, GString *packed, GError **error);
 
 typedef struct Decoder Decoder;

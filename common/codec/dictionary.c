@@ -50,7 +50,8 @@ static void add(Dictionary *dictionary, Span value)
 /* The slot that holds the value's number, or the empty one where it belongs. */
 static inline uint32_t *find_slot(const Dictionary *dictionary, Span value)
 {
-    for (size_t at = (size_t)XXH3_64bits(value.bytes, value.size);; at++) {
+    /* An address is a seed that whoever wrote the values could not know. The output does not depend on it. */
+    for (size_t at = (size_t)XXH3_64bits_withSeed(value.bytes, value.size, (uintptr_t)dictionary->slots);; at++) {
         uint32_t *slot = &dictionary->slots[at & (dictionary->slot_count - 1)];
         if (*slot == 0 || span_equal(value_of(dictionary, *slot), value))
             return slot;
@@ -96,8 +97,12 @@ bool dictionary_read(Reader *reader, Dictionary *dictionary, size_t count)
     size_t room_used = reader->room_used;
     if (!wire_take_size(&reader->head, count, &dictionary->unused) || !strings_read(reader, added, dictionary->unused))
         return false;
-    for (size_t i = 0; i < dictionary->unused; i++)
+    for (size_t i = 0; i < dictionary->unused; i++) {
+        reader->kept += added[i].size + 1;
+        if (reader->kept > SLICE_MAX_BYTES)
+            return false;
         add(dictionary, added[i]);
+    }
     reader->room_used = room_used;
     return true;
 }

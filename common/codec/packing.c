@@ -14,6 +14,7 @@ enum {
     MIN_PRECISION = 2,
     MAX_PRECISION = 7,
     SYMBOL_COUNT = 256,
+    FEW_SYMBOLS = 64, /* Their Huffman table is too small for a coarser precision to save much. */
     PARAMETER_BITS = 24,
     FRAME_BITS = 160,
     QUANTILES = 15,
@@ -87,17 +88,17 @@ static void choose_precision(Packing *packing, const uint64_t *codes, size_t cou
     while (code_symbol(bound, finest) >= SYMBOL_COUNT)
         finest--;
     for (size_t i = 0; i < count; i++)
-        counts[code_symbol(codes[i], finest)]++;
+        counts[bound < SYMBOL_COUNT ? codes[i] : code_symbol(codes[i], finest)]++;
 
     packing->cost = INFINITY;
     for (unsigned precision = finest;; precision--) {
         unsigned last = code_symbol(bound, precision);
         double cost = symbols_cost(counts, last, precision, count);
-        if (cost <= packing->cost) {
+        if (cost < packing->cost) {
             packing->cost = cost;
             packing->width = precision;
         }
-        if (precision == MIN_PRECISION)
+        if (precision == MIN_PRECISION || bound < FEW_SYMBOLS)
             return;
         /* A coarser symbol is never the higher one, so the counts can be merged in place. */
         for (unsigned symbol = 0; symbol <= last; symbol++) {
@@ -228,13 +229,18 @@ void packing_write(Writer *writer, const uint64_t *numbers, size_t count)
     if (packing.method == METHOD_FIXED) {
         for (size_t i = 0; i < count; i++)
             put_bits(&bits, codes[i], packing.width);
+    } else if (packing.width == MAX_PRECISION) {
+        /* At this precision each code is its own symbol. */
+        for (size_t i = 0; i < count; i++)
+            symbols[i] = (uint8_t)codes[i];
     } else {
         for (size_t i = 0; i < count; i++) {
             symbols[i] = (uint8_t)code_symbol(codes[i], packing.width);
             put_bits(&bits, codes[i], code_low_bits(codes[i], packing.width));
         }
-        writer_put_symbols(writer, (Span){symbols, count});
     }
+    if (packing.method != METHOD_FIXED)
+        writer_put_symbols(writer, (Span){symbols, count});
     writer_put_bits(writer, (Span){room, (size_t)(bits.at - room) + (bits.pending_bits > 0)});
 }
 
@@ -264,6 +270,11 @@ static bool read_symbols(Reader *reader, unsigned precision, uint64_t *codes, si
     uint8_t symbols[SLICE_MAX_ROWS], bits[BITS_ROOM];
     if (precision < MIN_PRECISION || precision > MAX_PRECISION || !reader_take_symbols(reader, symbols, count))
         return false;
+    if (precision == MAX_PRECISION) {
+        for (size_t i = 0; i < count; i++)
+            codes[i] = symbols[i];
+        return true;
+    }
     size_t bit_count = 0;
     for (size_t i = 0; i < count; i++)
         bit_count += symbol_low_bits(symbols[i], precision);

@@ -13,6 +13,9 @@ enum {
     /* Below these, a trial costs more time than it could save on the link. */
     MIN_SEARCH_VALUES = 128,
     MIN_TRIAL_BYTES = 1024,
+    /* Nothing else is tried on values that cost less than the first, and only a dictionary below the second. */
+    CHEAP_BITS = 2,
+    COSTLY_BITS = 12,
     MAX_REACH = 32,
     GLANCE_COUNT = 32,
     /* Plans last this many times as long as the table has so far, up to the effort's interval. */
@@ -24,11 +27,14 @@ static const struct {
     size_t interval; /* The most values that a plan is kept for. */
 } EFFORTS[CODEC_MAX_EFFORT + 1] = {{8, 128000}, {16, 24000}, {24, 8000}, {MAX_REACH, 4000}};
 
-/* A sample pays in full for dictionary entries that later slices get free. This much of that is counted. */
-static const double ENTRY_SHARE = 0.4;
-
 /* Plain strings gain from earlier slices too, which a trial does not see, so other forms must clearly beat them. */
 static const double STRINGS_SHARE = 0.92;
+
+/* Where planes come close, there is little for plain strings to gain from earlier slices. */
+static const double PLANES_SHARE = 0.95;
+
+/* Integers are quicker than the other forms, and say more to later columns. */
+static const double NUMBERS_SHARE = 0.85;
 
 typedef struct {
     uint32_t type;
@@ -107,11 +113,12 @@ static void try_numbers(Trial *trial, uint32_t type)
     Finding finding = search(trial, parsed.rows, parsed.numbers, parsed.count);
     plan.predictor = finding.predictor;
     strings_write(trial->scratch, parsed.misfits, parsed.misfit_count);
-    consider(trial, plan, finding.cost + integers_cost(parsed.styles, trial->sample.count) + measure(trial, 1));
+    double cost = finding.cost + integers_cost(parsed.styles, trial->sample.count) + measure(trial, 1);
+    consider(trial, plan, NUMBERS_SHARE * cost);
 }
 
-/* Returns whether nearly all values are repeats. */
-static bool try_dictionary(Trial *trial)
+/* Returns how many values are repeats. */
+static size_t try_dictionary(Trial *trial)
 {
     const Present *sample = &trial->sample;
     Dictionary dictionary = {0};
@@ -121,14 +128,13 @@ static bool try_dictionary(Trial *trial)
     bool has_numbers = trial->best.form == FORM_NUMBERS;
     if (added > (has_numbers ? sample->count / 2 : sample->count - sample->count / 16 - 1)) {
         writer_clear(trial->scratch);
-        return false;
+        return sample->count - added;
     }
-    double entries_cost = measure(trial, ENTRY_SHARE);
+    /* Later slices get entries free, and the more so the more this one repeats itself. */
+    double entries_cost = measure(trial, (double)added / (double)sample->count);
     Finding finding = search(trial, sample->rows, codes, sample->count);
-    /* Integers say more to later columns than dictionary numbers do, and are quicker. */
-    double handicap = has_numbers ? 1.15 : 1;
-    consider(trial, (Plan){FORM_DICTIONARY, .predictor = finding.predictor}, handicap * (finding.cost + entries_cost));
-    return added <= sample->count / 8;
+    consider(trial, (Plan){FORM_DICTIONARY, .predictor = finding.predictor}, finding.cost + entries_cost);
+    return sample->count - added;
 }
 
 static void try_words(Trial *trial)
@@ -140,9 +146,9 @@ static void try_words(Trial *trial)
     if (with_blanks < sample->count / 2)
         return;
     Vocabulary vocabulary = {0};
-    double new_share = words_write(trial->scratch, &vocabulary, sample->values, sample->count);
+    words_write(trial->scratch, &vocabulary, sample->values, sample->count);
     vocabulary_clear(&vocabulary);
-    consider(trial, (Plan){FORM_WORDS}, measure(trial, new_share < 0.5 ? ENTRY_SHARE : 1));
+    consider(trial, (Plan){FORM_WORDS}, measure(trial, 1));
 }
 
 /* The bytes that a few values share with those of column `model`. */
@@ -183,7 +189,7 @@ static void try_bytes(Trial *trial, size_t reach)
     consider(trial, (Plan){FORM_STRINGS}, STRINGS_SHARE * measure(trial, 1));
     if (planes_suit(sample->values, sample->count)) {
         planes_write(trial->scratch, sample->values, sample->count);
-        consider(trial, (Plan){FORM_PLANES}, measure(trial, 1));
+        consider(trial, (Plan){FORM_PLANES}, PLANES_SHARE * measure(trial, 1));
     }
     try_affixes(trial, reach);
     try_words(trial);
@@ -219,10 +225,15 @@ static Plan choose(const Planner *planner, const Slice *slice, const Present *pr
     start_trial(&trial, planner, slice, present, reach);
     double count = (double)trial.sample.count;
     try_numbers(&trial, planner->columns[present->column].type);
-    if (trial.sample_bytes < MIN_TRIAL_BYTES || trial.best_cost < 2 * count)
+    if (trial.sample_bytes < MIN_TRIAL_BYTES || trial.best_cost < CHEAP_BITS * count)
         return trial.best;
-    if (!try_dictionary(&trial) && trial.best_cost > 12 * count)
-        try_bytes(&trial, reach);
+    double repeats = (double)try_dictionary(&trial);
+    if (repeats > count * 7 / 8 || trial.best_cost < COSTLY_BITS * count)
+        return trial.best;
+    try_bytes(&trial, reach);
+    /* Foreign keys that are UUIDs repeat too seldom for a sample to show the gain, and a wrong guess costs little. */
+    if (trial.best.form <= FORM_PLANES && repeats > count / 128 && planes_suit(trial.sample.values, trial.sample.count))
+        return (Plan){FORM_DICTIONARY};
     return trial.best;
 }
 

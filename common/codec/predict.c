@@ -68,7 +68,7 @@ static inline uint64_t guesser_guess(Guesser *guesser, size_t i)
     case GUESS_COLUMN:
         return place_beside(place, first, i);
     case GUESS_RECALL:
-        return recall(guesser, place_beside(place, first, i));
+        return recall(guesser, place_key(place, first, second, i));
     case GUESS_SUM:
         return place_beside(place, first, i) + place_beside(place, second, i);
     case GUESS_DIFFERENCE:
@@ -95,7 +95,7 @@ static void find_residue(Predictor predictor, const Place *place, const uint64_t
 {
     Guesser guesser = guesser_start(predictor, place, numbers[0]);
     size_t count = 0;
-    for (size_t i = 0; i < guesser.place.count; i++) {
+    for (size_t i = 0; i < place->count; i++) {
         uint64_t error = numbers[i] - guesser_guess(&guesser, i);
         guesser_learn(&guesser, numbers[i]);
         residue->wrong[i] = error != 0;
@@ -146,11 +146,15 @@ void predict_write(Writer *writer, Predictor predictor, const Place *place, cons
     }
     if (predictor.guess >= GUESS_COLUMN)
         wire_put_varint(writer->head, predictor.first);
-    if (predictor.guess >= GUESS_SUM)
+    if (predictor.guess >= GUESS_RECALL)
         wire_put_varint(writer->head, predictor.second);
     if (uses_previous(predictor.guess))
         wire_put_varint(writer->head, zigzag(numbers[0]));
 
+    if (predictor.guess == GUESS_NOTHING) {
+        integers_write(writer, numbers, place->count);
+        return;
+    }
     Residue residue;
     find_residue(predictor, place, numbers, &residue);
     if (predictor.exact)
@@ -173,19 +177,15 @@ static bool read_predictor(Reader *reader, const Place *place, Predictor *predic
         && !(read_earlier_column(reader, place, &predictor->factor) && wire_take_varint(&reader->head, unit) && *unit))
         return false;
     return (predictor->guess < GUESS_COLUMN || read_earlier_column(reader, place, &predictor->first))
-        && (predictor->guess < GUESS_SUM || read_earlier_column(reader, place, &predictor->second));
+        && (predictor->guess < GUESS_RECALL || read_earlier_column(reader, place, &predictor->second));
 }
 
-bool predict_read(Reader *reader, const Place *place, uint64_t *numbers)
+static bool read_guessed(Reader *reader, Predictor predictor, const Place *place, uint64_t *numbers)
 {
-    if (place->count == 0)
-        return true;
-    Predictor predictor;
-    uint64_t unit = 1, first_number = 0;
+    uint64_t first_number = 0;
     Residue residue;
     residue.count = place->count;
-    if (!read_predictor(reader, place, &predictor, &unit)
-        || (uses_previous(predictor.guess) && !wire_take_varint(&reader->head, &first_number))
+    if ((uses_previous(predictor.guess) && !wire_take_varint(&reader->head, &first_number))
         || (predictor.exact && !flags_read(reader, residue.wrong, place->count, &residue.count))
         || !integers_read(reader, residue.numbers, residue.count))
         return false;
@@ -200,6 +200,19 @@ bool predict_read(Reader *reader, const Place *place, uint64_t *numbers)
         guesser_learn(&guesser, number);
         numbers[i] = number;
     }
+    return true;
+}
+
+bool predict_read(Reader *reader, const Place *place, uint64_t *numbers)
+{
+    if (place->count == 0)
+        return true;
+    Predictor predictor;
+    uint64_t unit = 1;
+    if (!read_predictor(reader, place, &predictor, &unit)
+        || !(predictor.guess == GUESS_NOTHING ? integers_read(reader, numbers, place->count)
+                                              : read_guessed(reader, predictor, place, numbers)))
+        return false;
     for (size_t i = 0; i < place->count && predictor.divided; i++)
         numbers[i] *= place_beside(place, predictor.factor, i) / unit;
     return true;

@@ -24,11 +24,17 @@ static inline uint64_t place_beside(const Place *place, size_t column, size_t i)
     return place->earlier[column * place->row_count + place->rows[i]];
 }
 
+/* One key for what two columns hold in the row of item `i`. They may be the same column. */
+static inline uint64_t place_key(const Place *place, size_t first, size_t second, size_t i)
+{
+    return place_beside(place, first, i) + (first == second ? 0 : place_beside(place, second, i) * 1000003);
+}
+
 typedef enum {
     GUESS_NOTHING,
     GUESS_PREVIOUS,
     GUESS_COLUMN,     /* Column `first`. */
-    GUESS_RECALL,     /* As when column `first` last had the same value, or else the previous number. */
+    GUESS_RECALL,     /* As when `first` and `second` last had the same values, or else the previous number. */
     GUESS_SUM,        /* Column `first` plus column `second`. */
     GUESS_DIFFERENCE, /* Column `first` minus column `second`. */
 } Guess;

@@ -8,6 +8,8 @@ enum {
     GLANCE_COUNT = 24,
     KEY_SLOTS_LOG = 13,
     MIN_REPEATED_KEYS = 6,
+    MAX_RUN_GAP = 4,
+    EXPECTED_ROWS = 50000,
     /* What naming a predictor costs, and so the least that one must save. */
     PREDICTOR_BITS = 32,
 };
@@ -15,8 +17,14 @@ enum {
 /* A guess that does no better than this would gain by chance, or too little for its time. */
 static const double REQUIRED_SHARE = 0.97;
 
-/* The share of scattered keys new to one sample that are taken to be new to the memory too. */
-static const double NEW_KEY_SHARE = 0.3;
+/* At most this share of the scattered keys that are new to a sample are taken to be new to the memory too. */
+static const double MAX_NEW_KEY_SHARE = 0.3;
+
+/* A key that comes this close to the best guess is worth a second column. */
+static const double PROMISING_SHARE = 1.1;
+
+/* What runs of flags take, relative to their entropy. */
+static const double FLAG_OVERHEAD = 1.4;
 
 typedef struct {
     const Place *place;
@@ -29,6 +37,12 @@ static void consider(Search *search, Predictor predictor, double cost)
 {
     if (cost + PREDICTOR_BITS < search->best.cost * REQUIRED_SHARE)
         search->best = (Finding){predictor, cost + PREDICTOR_BITS};
+}
+
+/* Whether enough is left to gain for the search to go on. */
+static bool has_room(const Search *search)
+{
+    return search->best.cost > (double)search->place->count / 4;
 }
 
 static double try_predictor(Search *search, Predictor predictor)
@@ -85,47 +99,80 @@ static void try_pair(Search *search, size_t first, size_t second)
 typedef struct {
     uint64_t errors[SLICE_MAX_ROWS]; /* Each one's difference from the number that its key had then. */
     size_t count, wrong;
-    size_t distant; /* How many had not seen their key for a good part of the list. */
+    size_t distant; /* How many had not seen their key just before. */
 } Repeats;
 
-static void find_repeats(const Search *search, size_t column, Repeats *repeats)
+static void find_repeats(const Search *search, size_t first, size_t second, Repeats *repeats)
 {
     const Place *place = search->place;
     uint16_t latest[1 << KEY_SLOTS_LOG] = {0}; /* Each slot's latest item, plus one. */
     repeats->count = repeats->wrong = repeats->distant = 0;
     for (size_t i = 0; i < place->count; i++) {
-        uint64_t key = place_beside(place, column, i);
+        uint64_t key = place_key(place, first, second, i);
         uint16_t *slot = &latest[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KEY_SLOTS_LOG)];
-        if (*slot && place_beside(place, column, *slot - 1U) == key) {
+        if (*slot && place_key(place, first, second, *slot - 1U) == key) {
             uint64_t error = search->numbers[i] - search->numbers[*slot - 1];
             repeats->errors[repeats->count++] = error;
             repeats->wrong += error != 0;
-            repeats->distant += i + 1 - *slot > place->count / 8;
+            repeats->distant += i + 1 - *slot > MAX_RUN_GAP;
         }
         *slot = (uint16_t)(i + 1);
     }
 }
 
-/* A sample shows few of a large set of keys twice. If those are scattered, they speak for the rest. */
-static void try_recall(Search *search, size_t column)
+/*
+ * A sample shows few of a large set of keys twice. Unless those merely come in runs, they speak for the rest, and
+ * how few they are tells how large the set is.
+ */
+static double share_of_known_keys(const Repeats *repeats, size_t count)
+{
+    double known = (double)repeats->count / (double)count;
+    if (repeats->distant <= repeats->count / 3)
+        return known;
+    double keys = (double)(count - repeats->count) / known;
+    return 1 - MIN((1 - known) * MAX_NEW_KEY_SHARE, keys / EXPECTED_ROWS);
+}
+
+/* Returns the cost. */
+static double try_recall(Search *search, size_t first, size_t second)
 {
     Repeats repeats;
-    find_repeats(search, column, &repeats);
+    find_repeats(search, first, second, &repeats);
     if (repeats.count < MIN_REPEATED_KEYS)
-        return;
-    double count = (double)search->place->count, known = (double)repeats.count / count;
-    if (repeats.distant > repeats.count / 3)
-        known = 1 - (1 - known) * NEW_KEY_SHARE;
+        return INFINITY;
+    double count = (double)search->place->count, known = share_of_known_keys(&repeats, search->place->count);
 
     double error_bits = integers_cost(repeats.errors, repeats.count) / (double)repeats.count;
     double unknown_bits = MAX(search->delta_bits, search->plain_bits) + 2;
-    consider(search, (Predictor){GUESS_RECALL, column}, count * (known * error_bits + (1 - known) * unknown_bits));
+    double cost = count * (known * error_bits + (1 - known) * unknown_bits);
+    consider(search, (Predictor){GUESS_RECALL, first, second}, cost);
+    if (repeats.wrong == repeats.count)
+        return cost;
 
     double right = known * (double)(repeats.count - repeats.wrong) / (double)(repeats.count + 1), wrong = 1 - right;
-    if (right > 0) {
-        double flag_bits = MIN(1, -1.4 * (right * log2(right) + wrong * log2(wrong)));
-        consider(search, (Predictor){GUESS_RECALL, column, .exact = true},
-                 count * (flag_bits + wrong * search->plain_bits));
+    double flag_bits = MIN(1, -FLAG_OVERHEAD * (right * log2(right) + wrong * log2(wrong)));
+    double exact_cost = count * (flag_bits + wrong * search->plain_bits);
+    consider(search, (Predictor){GUESS_RECALL, first, second, .exact = true}, exact_cost);
+    return MIN(cost, exact_cost);
+}
+
+/* Tries each column as a key, then the best of them together with each other one. */
+static void try_keys(Search *search, const size_t *columns, size_t column_count)
+{
+    double least_cost = INFINITY;
+    size_t best = 0;
+    for (size_t i = 0; i < column_count && has_room(search); i++) {
+        double cost = try_recall(search, columns[i], columns[i]);
+        if (cost < least_cost) {
+            least_cost = cost;
+            best = i;
+        }
+    }
+    if (least_cost > search->best.cost * PROMISING_SHARE)
+        return;
+    for (size_t i = 0; i < column_count && has_room(search); i++) {
+        if (i != best)
+            try_recall(search, columns[best], columns[i]);
     }
 }
 
@@ -136,14 +183,14 @@ static Finding search_guess(const Place *place, const uint64_t *numbers, const s
     search.delta_bits = try_predictor(&search, (Predictor){GUESS_PREVIOUS}) / count;
     try_predictor(&search, (Predictor){GUESS_PREVIOUS, .exact = true});
 
-    for (size_t i = 0; i < column_count && search.best.cost > count / 4; i++) {
+    for (size_t i = 0; i < column_count && has_room(&search); i++) {
         try_column(&search, columns[i]);
-        try_recall(&search, columns[i]);
         for (size_t j = 0; j < column_count; j++) {
             if (i != j)
                 try_pair(&search, columns[i], columns[j]);
         }
     }
+    try_keys(&search, columns, column_count);
     return search.best;
 }
 

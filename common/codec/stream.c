@@ -273,7 +273,7 @@ bool reader_start(Reader *reader, Span *packed)
 {
     size_t text_size, head_size, raw_size;
     g_string_truncate(reader->expanded, 0);
-    reader->room_used = 0;
+    reader->room_used = reader->kept = 0;
     if (!wire_take_size(packed, MAX_EXPANDED_BYTES, &text_size)
         || !wire_take_size(packed, MAX_EXPANDED_BYTES - text_size, &head_size)
         || !wire_take_size(packed, packed->size, &raw_size) || !wire_take(packed, raw_size, &reader->raw)

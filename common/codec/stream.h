@@ -58,6 +58,7 @@ typedef struct {
     GString *expanded; /* Holds `text` and `head`. */
     uint8_t *room;     /* For values that have to be put together. */
     size_t room_used;
+    size_t kept; /* The bytes that this slice has added to dictionaries, and one more for each value. */
     ZSTD_DCtx *history, *symbols;
 } Reader;
 

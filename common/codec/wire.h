@@ -14,9 +14,10 @@ static inline Span span_of(const GString *text)
     return (Span){(const uint8_t *)text->str, text->len};
 }
 
+/* A NULL equals an empty value. */
 static inline bool span_equal(Span a, Span b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.bytes, b.bytes, a.size) == 0);
+    return a.size == b.size && (!a.bytes || !b.bytes || memcmp(a.bytes, b.bytes, a.size) == 0);
 }
 
 /* Maps 0, -1, 1, -2 ... to 0, 1, 2, 3 ... Signed numbers are held as uint64_t throughout, so that they wrap. */

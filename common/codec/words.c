@@ -21,17 +21,16 @@ size_t vocabulary_size(const Vocabulary *vocabulary)
         + dictionary_size(&vocabulary->last);
 }
 
-/* Writes the list and empties it. Returns how many words were new. */
-static size_t write_list(Writer *writer, Dictionary *dictionary, WordList *list)
+/* Writes the list and empties it. */
+static void write_list(Writer *writer, Dictionary *dictionary, WordList *list)
 {
     if (list->count == 0)
-        return 0;
+        return;
     uint64_t codes[SLICE_MAX_ROWS], numbers[SLICE_MAX_ROWS];
     dictionary_rank(dictionary);
-    size_t added = dictionary_write(writer, dictionary, list->words, list->count, codes, numbers);
+    dictionary_write(writer, dictionary, list->words, list->count, codes, numbers);
     integers_write(writer, codes, list->count);
     list->count = 0;
-    return added;
 }
 
 static bool read_list(Reader *reader, Dictionary *dictionary, WordList *list, size_t count)
@@ -64,23 +63,21 @@ static Span take_word(Span *rest)
     return word;
 }
 
-double words_write(Writer *writer, Vocabulary *vocabulary, const Span *values, size_t count)
+void words_write(Writer *writer, Vocabulary *vocabulary, const Span *values, size_t count)
 {
     if (count == 0)
-        return 0;
+        return;
     uint64_t blanks[SLICE_MAX_ROWS];
     Span rests[SLICE_MAX_ROWS];
     WordList list;
-    size_t total = count;
     for (list.count = 0; list.count < count; list.count++) {
         size_t i = list.count;
         rests[i] = values[i];
         blanks[i] = count_blanks(values[i]);
-        total += (size_t)blanks[i];
         list.words[i] = take_word(&rests[i]);
     }
     integers_write(writer, blanks, count);
-    size_t added = write_list(writer, &vocabulary->first, &list);
+    write_list(writer, &vocabulary->first, &list);
 
     for (size_t i = 0; i < count; i++) {
         if (blanks[i] == 0)
@@ -88,22 +85,23 @@ double words_write(Writer *writer, Vocabulary *vocabulary, const Span *values, s
         const uint8_t *start = (const uint8_t *)memrchr(values[i].bytes, ' ', values[i].size) + 1;
         list.words[list.count++] = (Span){start, values[i].size - (size_t)(start - values[i].bytes)};
     }
-    added += write_list(writer, &vocabulary->last, &list);
+    write_list(writer, &vocabulary->last, &list);
 
     for (size_t i = 0; i < count; i++) {
         for (uint64_t word = 1; word < blanks[i]; word++) {
             list.words[list.count++] = take_word(&rests[i]);
             if (list.count == SLICE_MAX_ROWS)
-                added += write_list(writer, &vocabulary->inner, &list);
+                write_list(writer, &vocabulary->inner, &list);
         }
     }
-    added += write_list(writer, &vocabulary->inner, &list);
-    return (double)added / (double)total;
+    write_list(writer, &vocabulary->inner, &list);
 }
 
 /* Appends the list's next word to the reader's room, after a blank unless it begins a value. */
 static inline bool put_word(Reader *reader, WordList *list, bool after_blank)
 {
+    if (list->next >= list->count)
+        return false;
     Span word = list->words[list->next++];
     uint8_t *at = reader_room(reader, after_blank + word.size);
     if (!at)
@@ -111,6 +109,21 @@ static inline bool put_word(Reader *reader, WordList *list, bool after_blank)
     if (after_blank)
         *at++ = ' ';
     memcpy(at, word.bytes, word.size);
+    return true;
+}
+
+/* Appends `count` inner words, reading lists as they run out. `unread` counts the words of the lists to come. */
+static bool put_inner_words(Reader *reader, Dictionary *dictionary, WordList *list, size_t count, size_t *unread)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (list->next == list->count) {
+            if (!read_list(reader, dictionary, list, MIN(*unread, (size_t)SLICE_MAX_ROWS)))
+                return false;
+            *unread -= list->count;
+        }
+        if (!put_word(reader, list, true))
+            return false;
+    }
     return true;
 }
 
@@ -136,16 +149,9 @@ bool words_read(Reader *reader, Vocabulary *vocabulary, Span *values, size_t cou
         size_t start = reader->room_used;
         if (!put_word(reader, &first, false))
             return false;
-        for (uint64_t word = 1; word < blanks[i]; word++) {
-            if (inner.next == inner.count) {
-                if (!read_list(reader, &vocabulary->inner, &inner, MIN(unread, (size_t)SLICE_MAX_ROWS)))
-                    return false;
-                unread -= inner.count;
-            }
-            if (!put_word(reader, &inner, true))
-                return false;
-        }
-        if (blanks[i] && !put_word(reader, &last, true))
+        if (blanks[i]
+            && !(put_inner_words(reader, &vocabulary->inner, &inner, (size_t)blanks[i] - 1, &unread)
+                 && put_word(reader, &last, true)))
             return false;
         values[i] = (Span){reader->room + start, reader->room_used - start};
     }

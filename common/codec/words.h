@@ -11,6 +11,6 @@ typedef struct {
 void vocabulary_clear(Vocabulary *vocabulary);
 size_t vocabulary_size(const Vocabulary *vocabulary);
 
-/* Writes up to SLICE_MAX_ROWS values, none of them NULL. Returns the share of their words that were new. */
-double words_write(Writer *writer, Vocabulary *vocabulary, const Span *values, size_t count);
+/* Writes up to SLICE_MAX_ROWS values, none of them NULL. */
+void words_write(Writer *writer, Vocabulary *vocabulary, const Span *values, size_t count);
 MUST_CHECK bool words_read(Reader *reader, Vocabulary *vocabulary, Span *values, size_t count);
