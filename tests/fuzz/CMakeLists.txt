@@ -1,0 +1,10 @@
+# Each NAME.c here becomes the libFuzzer program fuzz-NAME.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    add_executable(fuzz-${name} ${source})
+    target_link_libraries(fuzz-${name} PRIVATE codec)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz-${name})
+endforeach()
