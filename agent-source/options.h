@@ -8,6 +8,7 @@ typedef struct {
     const char *db;
     const char *listen; /* HOST:PORT */
     const char *tls;
+    const char *metrics; /* HOST:PORT */
     int64_t lease_timeout_ms;
     int64_t max_blocking_ms;
     int64_t max_leases;

@@ -22,6 +22,11 @@ static bool has_failed(const Table *table)
     return table->state == TABLE_FAILED;
 }
 
+static bool has_errors(const Table *table)
+{
+    return table->errors > 0;
+}
+
 static bool restarts(const Table *table)
 {
     return table->restart;
@@ -111,7 +116,7 @@ bool attempt_run(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **
     *outcome = ATTEMPT_ENDED;
     if (run->state == RUN_DROPPING)
         return drop(job, outcome, error);
-    if (ended && !refresh && !job->retrying && !has_table(run, has_failed))
+    if (ended && !refresh && !(job->retrying && has_table(run, has_errors)) && !has_table(run, has_failed))
         return revisit(job, outcome, error);
 
     bool table_gone = false;

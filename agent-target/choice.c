@@ -59,7 +59,7 @@ static bool find_ended(Job *job, const PGresult *runs, int after_id, int *found,
         if (same_address && !same_source)
             return refuse_other_source(row, identity, error);
         bool wanted = job->retrying
-            ? row_flag(row, "has_queue") && row_number(row, "RunID") > after_id && (same_source || !identity)
+            ? row_flag(row, "incomplete") && row_number(row, "RunID") > after_id && (same_source || !identity)
             : row_flag(row, "same_patterns") && same_source;
         if (wanted && ledger_run_state(row) == RUN_ENDED && *found < 0)
             *found = row.index;

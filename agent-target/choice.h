@@ -5,6 +5,6 @@
 
 /*
  * Sets the job's run. An unfinished one comes first, whatever the flags. Then copy takes the ended one with the same
- * source and patterns, or a new one. retry takes the first after `after_id` that has queued rows, or none.
+ * source and patterns, or a new one. retry takes the first after `after_id` that is incomplete, or none.
  */
 MUST_CHECK bool choice_find_run(Job *job, int after_id, GError **error);

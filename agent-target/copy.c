@@ -109,11 +109,12 @@ static bool may_try_again(Copy *copy, GError **error)
     uint64_t rows = 0;
     for (size_t i = 0; run && i < run->tables->len; i++)
         rows += table_rows_read(run->tables->pdata[i]);
-    if (rows > copy->most_rows) {
+    bool progressed = rows > copy->most_rows;
+    if (progressed) {
         copy->most_rows = rows;
         copy->lost_leases = copy->lost_connections = 0;
     }
-    if (error_is(*error, ERROR_LEASE_LOST) && ++copy->lost_leases >= MAX_LOST_LEASES) {
+    if (error_is(*error, ERROR_LEASE_LOST) && !progressed && ++copy->lost_leases >= MAX_LOST_LEASES) {
         error_wrap(error, "gave up after %d lost leases without progress", MAX_LOST_LEASES);
         return error_set_hint(error,
                               "Copy when the source is quieter, or give its agent a longer --max-blocking or "

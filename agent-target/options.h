@@ -15,9 +15,11 @@ typedef struct {
     GStrv properties; /* NAME=VALUE: the configuration file's, then the flags', so that the last one wins. */
     int64_t jobs;
     int64_t retry_for_ms;
-    bool truncate, refresh, recreate, no_owner;
+    int64_t limit_rate;  /* Bytes a second, or 0. */
+    const char *metrics; /* HOST:PORT */
+    bool truncate, refresh, recreate, no_owner, skip_privileged, dry_run;
 
-    bool json, force;
+    bool json, watch, force;
     GStrv discards;
     GStrv arguments; /* What followed the command and was no flag. */
 } TargetOptions;
@@ -25,6 +27,9 @@ typedef struct {
 /* The commands. Each returns the exit status, and sets `error` if there is something left to report. */
 ExitStatus copy_command(const TargetOptions *options, GError **error);
 ExitStatus retry_command(const TargetOptions *options, GError **error);
+ExitStatus check_command(const TargetOptions *options, GError **error);
+ExitStatus status_command(const TargetOptions *options, GError **error);
+ExitStatus limit_command(const TargetOptions *options, GError **error);
 ExitStatus queue_command(const TargetOptions *options, GError **error);
 ExitStatus property_command(const TargetOptions *options, GError **error);
 ExitStatus forget_command(const TargetOptions *options, GError **error);

@@ -218,6 +218,12 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
     g_autoptr(GArray) cache = cache_after(range, checkpoint);
     g_autofree char *cache_text = rowids_print(cache);
     Digest digest = digest_sum(range->digest, digest_of_rows(checkpoint->rows, checkpoint->first, checkpoint->end));
+    Range moved_range = *range;
+    moved_range.cache = cache;
+    moved_range.done |= checkpoint->ends_range;
+    double share = range_share(&moved_range) - range_share(range);
+    char share_text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_dtostr(share_text, sizeof share_text, share);
 
     /* The savepoint gives the range's row an xmin that is newer than that of any row written before it. */
     if (!session_run(session, "SET LOCAL search_path = ''; SAVEPOINT checkpoint", error))
@@ -226,14 +232,13 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
         session, SQL_CHECKPOINT,
         PARAMS(NUMBER(table->id), NUMBER(range->first_page), NUMBER(range->digest.rows), cache_text,
                NUMBER(digest.rows), NUMBER(checkpoint->loaded), NUMBER(checkpoint->queued), NUMBER(digest.low),
-               NUMBER(digest.high), BOOLEAN(checkpoint->ends_range), BOOLEAN(checkpoint->fails_table)),
+               NUMBER(digest.high), BOOLEAN(checkpoint->ends_range), BOOLEAN(checkpoint->fails_table), share_text),
         error);
     if (moved && PQntuples(moved) == 0)
         return error_set(error, ERROR_DATABASE_GONE, "the ledger of %s is not where it was", table->label);
     if (!moved || !session_run(session, "COMMIT", error))
         return false;
 
-    double share = range_share(range);
     g_array_unref(range->cache);
     range->cache = g_steal_pointer(&cache);
     range->digest = digest;
@@ -242,10 +247,9 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
     TableState state = state_of(first_row(moved), TABLE_STATES);
     *ended = state != TABLE_IN_PROCESS && atomic_exchange(&table->state, state) != state;
     if (table->report && checkpoint->rows)
-        report_table_checkpoint(
-            table->report,
-            (ReportCounts){(uint64_t)checkpoint->loaded, (uint64_t)checkpoint->queued, range_share(range) - share},
-            row_text(first_row(moved), "position"));
+        report_table_checkpoint(table->report,
+                                (ReportCounts){(uint64_t)checkpoint->loaded, (uint64_t)checkpoint->queued, share},
+                                row_text(first_row(moved), "position"));
     return true;
 }
 

@@ -14,6 +14,8 @@ struct Link {
     RpcChannel **lanes;
     size_t lane_count;
     atomic_bool answered, down;
+    atomic_uint_least64_t rate_limit;
+    _Atomic Bottleneck bottleneck;
 };
 
 /* One call's tries. */
@@ -32,6 +34,7 @@ Link *link_new(const TargetOptions *options, GError **error)
     Link *link = g_new0(Link, 1);
     link->options = options;
     link->credentials = credentials;
+    link->rate_limit = (uint64_t)options->limit_rate;
     link->lane_count = LINK_FIRST_JOB + (size_t)options->jobs;
     link->lanes = g_new0(RpcChannel *, link->lane_count);
     return link;
@@ -44,6 +47,31 @@ void link_free(Link *link)
     g_free(link->lanes);
     credentials_free(link->credentials);
     g_free(link);
+}
+
+void link_set_rate_limit(Link *link, uint64_t bytes_per_second)
+{
+    link->rate_limit = bytes_per_second;
+}
+
+uint64_t link_rate_limit(const Link *link)
+{
+    return link->rate_limit;
+}
+
+void link_set_bottleneck(Link *link, Bottleneck bottleneck)
+{
+    link->bottleneck = bottleneck;
+}
+
+Bottleneck link_bottleneck(const Link *link)
+{
+    return link->bottleneck;
+}
+
+bool link_is_down(const Link *link)
+{
+    return link->down;
 }
 
 static RpcChannel *channel_of(Link *link, size_t lane)

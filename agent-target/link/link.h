@@ -21,6 +21,25 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
 /* Begins to connect the jobs' lanes, so that they are ready when the first rows are wanted. */
 void link_warm_up(Link *link);
 
+/* Caps the bytes a second that the source sends over all lanes, within about a second. 0 lifts the cap. */
+void link_set_rate_limit(Link *link, uint64_t bytes_per_second);
+uint64_t link_rate_limit(const Link *link);
+
+/* What held the rows up over the last second or so. */
+typedef enum {
+    BOTTLENECK_NONE, /* No rows are being fetched. */
+    BOTTLENECK_LINK,
+    BOTTLENECK_RATE_LIMIT,
+    BOTTLENECK_SOURCE,
+    BOTTLENECK_TARGET,
+} Bottleneck;
+
+void link_set_bottleneck(Link *link, Bottleneck bottleneck);
+Bottleneck link_bottleneck(const Link *link);
+
+/* Whether calls are failing and being tried again. */
+bool link_is_down(const Link *link);
+
 typedef struct {
     const RpcMethod *method;
     /* Makes the request for each try, for wire_free, from what `receive` has got so far. NULL if that is all. */

@@ -75,5 +75,8 @@ bool dropping_run(Job *job, GError **error)
     report_stage(job->report, "dropping what the run created");
     return ledger_set_state(job->session, job->run, RUN_DROPPING, error) && drop_all(job->session, job->run, error)
         && suspension_end(job->session, &unfinished, error)
+        && session_execute(job->session,
+                           "DELETE FROM longhaul.RunTable WHERE RunID = $1 AND to_regclass(Destination) IS NULL",
+                           PARAMS(NUMBER(job->run->id)), error)
         && ledger_set_state(job->session, job->run, RUN_SUPERSEDED, error);
 }

@@ -10,6 +10,7 @@ WITH range AS (
 summary AS (
     UPDATE longhaul.RunTable
     SET RowsLoaded = RowsLoaded + $6, RangesLeft = RangesLeft - $10::int, Analyzed = false,
+        Share = least(1, Share + $12), StartedAt = coalesce(StartedAt, now()), UpdatedAt = clock_timestamp(),
         State = CASE WHEN $11 OR State = 'FAILED' THEN 'FAILED'
                      WHEN RangesLeft = $10::int THEN 'COMPLETED'
                      ELSE 'IN PROCESS' END

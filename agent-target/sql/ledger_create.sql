@@ -35,6 +35,9 @@ CREATE TABLE longhaul.RunTable (
     RowsLoaded  bigint NOT NULL,
     RangesLeft  int NOT NULL,
     Analyzed    boolean NOT NULL,
+    Share       float8 NOT NULL DEFAULT 0, -- how much of it is done, from 0 to 1
+    StartedAt   timestamptz,               -- its first and its latest checkpoint's transactions
+    UpdatedAt   timestamptz,
     UNIQUE (SchemaName, TableName)
 );
 
@@ -111,6 +114,19 @@ CREATE TABLE longhaul.Suspended (
     Restore    text NOT NULL,
     Validation text,
     Examples   text              -- a query for rows that break it
+);
+
+-- How the process that works on a run is doing. Nothing depends on it but what people see.
+CREATE TABLE longhaul.Progress (
+    RunID       int PRIMARY KEY REFERENCES longhaul.Run ON DELETE CASCADE,
+    UpdatedAt   timestamptz NOT NULL,
+    Stage       text NOT NULL,
+    WireBytes   bigint NOT NULL, -- over all processes of the run
+    WireRate    float8 NOT NULL, -- this and the next are per second
+    RowRate     float8 NOT NULL,
+    SecondsLeft float8,
+    Bottleneck  text,
+    LimitRate   bigint NOT NULL  -- bytes a second, or 0
 );
 
 CREATE TABLE longhaul.LargeObject (ObjectID oid PRIMARY KEY);

@@ -17,9 +17,10 @@ begun AS (
     SELECT *, 'IN PROCESS', 0, false FROM wanted
     ON CONFLICT (SchemaName, TableName) DO UPDATE
     SET (RunID, Kind, Destination, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace, RangesLeft, State, RowsLoaded,
-         Analyzed)
+         Analyzed, Share, StartedAt, UpdatedAt)
       = (excluded.RunID, excluded.Kind, excluded.Destination, excluded.Scope, excluded.Columns, excluded.AsText,
-         excluded.SizeBytes, excluded.MustEmpty, excluded.MayReplace, excluded.RangesLeft, 'IN PROCESS', 0, false)
+         excluded.SizeBytes, excluded.MustEmpty, excluded.MayReplace, excluded.RangesLeft, 'IN PROCESS', 0, false, 0,
+         NULL, NULL)
     RETURNING *
 ),
 old_ranges AS (

@@ -1,0 +1,18 @@
+/* The exports that the user has configured. */
+#pragma once
+
+#include "agent-source/options.h"
+
+/* Lists are never NULL. */
+typedef struct {
+    char *name; /* NULL to name it after its database. */
+    char *db;
+    GStrv tables, excludes; /* Patterns. With any of either, the export is restricted. */
+    GStrv clients;          /* Certificate names. Empty for every certificate of the authority. */
+} ExportOptions;
+
+/*
+ * An array of ExportOptions that frees them: the one of --db, or else those that the configuration file has now.
+ * It refuses several exports of which one is restricted and one does not list its clients.
+ */
+MUST_CHECK GPtrArray *exports_file_read(const SourceOptions *options, GError **error);
