@@ -53,7 +53,7 @@ static GString *begin_bar(const Frame *frame, const char *label, double share)
     return line;
 }
 
-static void add_run(Frame *frame, const RunState *run, const Totals *totals, int64_t at_ms)
+static void add_run(Frame *frame, const ReportRun *run, const Totals *totals, int64_t at_ms)
 {
     GString *heading = g_string_new(run->stage);
     g_string_append_printf(heading, ": %s", figure_duration(at_ms - run->began_ms).text);
@@ -85,7 +85,7 @@ static void add_table(Frame *frame, const ReportTable *table, int64_t at_ms)
     add_line(frame, bar);
 }
 
-GStrv bars_render(const RunState *run, size_t width, size_t height, int64_t at_ms)
+GStrv bars_render(const ReportRun *run, size_t width, size_t height, int64_t at_ms)
 {
     Frame frame = lay_out(width);
     Totals totals = state_totals(run, at_ms);

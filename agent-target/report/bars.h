@@ -4,4 +4,4 @@
 #include "agent-target/report/state.h"
 
 /* The lines to show, at most `height` of them and none wider than `width`. */
-GStrv bars_render(const RunState *run, size_t width, size_t height, int64_t at_ms);
+GStrv bars_render(const ReportRun *run, size_t width, size_t height, int64_t at_ms);

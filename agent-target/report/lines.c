@@ -7,7 +7,7 @@ enum {
     NOTABLE_MS = 10000,
 };
 
-void lines_append_flow(GString *line, const RunState *run, const Totals *totals)
+void lines_append_flow(GString *line, const ReportRun *run, const Totals *totals)
 {
     if (totals->errors > 0)
         g_string_append_printf(line, ", %s", figure_of(totals->errors, "error").text);
@@ -18,7 +18,7 @@ void lines_append_flow(GString *line, const RunState *run, const Totals *totals)
         g_string_append_printf(line, ", compressed %.1fx", (double)run->work.raw_bytes / (double)run->work.wire_bytes);
 }
 
-char *lines_progress(const RunState *run, int64_t at_ms)
+char *lines_progress(const ReportRun *run, int64_t at_ms)
 {
     GString *line = g_string_new(run->stage);
     if (run->tables->len == 0) {

@@ -4,10 +4,10 @@
 #include "agent-target/report/state.h"
 
 /* The whole run: its stage, and how far it is. */
-char *lines_progress(const RunState *run, int64_t at_ms);
+char *lines_progress(const ReportRun *run, int64_t at_ms);
 
 /* Adds any errors, the rates while tables load, and the compression, each after a comma. */
-void lines_append_flow(GString *line, const RunState *run, const Totals *totals);
+void lines_append_flow(GString *line, const ReportRun *run, const Totals *totals);
 
 /* How a table ended, without its name. */
 char *lines_outcome(const ReportTable *table);

@@ -31,10 +31,18 @@ struct Report {
     pthread_cond_t ending;
     bool ended; /* No more progress is shown. */
     bool log_failed;
-    RunState run;
+    ReportRun run;
     GHashTable *by_name;
     Screen screen;
 };
+
+static void show(Report *report, const LogLine *line)
+{
+    if (report->on_terminal)
+        screen_print(&report->screen, line->text);
+    else
+        log_write(line);
+}
 
 /* A full disk under the logs is worth one warning, and is no reason to stop the copy. */
 static void write_log(Report *report, const char *table, const char *text)
@@ -45,13 +53,13 @@ static void write_log(Report *report, const char *table, const char *text)
     report->log_failed = true;
     g_autofree char *cause = log_printable(error->message);
     g_autofree char *warning = g_strdup_printf("warning: %s; the run goes on, and its logs will have gaps", cause);
-    screen_print(&report->screen, warning);
+    show(report, &(LogLine){LEVEL_WARNING, warning});
 }
 
-static void announce(Report *report, const char *text)
+static void announce(Report *report, const LogLine *line)
 {
-    screen_print(&report->screen, text);
-    write_log(report, NULL, text);
+    show(report, line);
+    write_log(report, NULL, line->text);
 }
 
 /* Text must be printable. */
@@ -65,11 +73,11 @@ G_GNUC_PRINTF(2, 3) static void write_table_log(ReportTable *table, const char *
     write_log(table->report, table->name, line);
 }
 
-static void take_log_line(void *data, const char *text)
+static void take_log_line(void *data, const LogLine *line)
 {
     Report *report = data;
     LOCKED(&report->mutex);
-    announce(report, text);
+    announce(report, line);
 }
 
 static void draw_bars(Report *report, int64_t at_ms)
@@ -95,7 +103,7 @@ static void *tick(void *data)
             g_autofree char *line = lines_progress(&report->run, at_ms);
             write_log(report, NULL, line);
             if (!report->on_terminal)
-                screen_print(&report->screen, line);
+                log_write(&(LogLine){LEVEL_INFO, line});
             line_due_ms = at_ms + PROGRESS_LINE_MS;
         }
         thread_wait(&report->ending, &report->mutex, TICK_MS);
@@ -129,7 +137,7 @@ Report *report_new(const char *folder, GError **error)
         .on_terminal = screen_is_terminal(),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .ending = PTHREAD_COND_INITIALIZER,
-        .run = {g_ptr_array_new_with_free_func(free_table), g_strdup("starting"), now_ms()},
+        .run = {g_ptr_array_new_with_free_func(free_table), g_strdup("starting"), now_ms(), g_get_real_time()},
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
     };
     report->ticker = thread_start(tick, report);
@@ -157,7 +165,8 @@ void report_stage(Report *report, const char *stage)
     LOCKED(&report->mutex);
     if (g_str_equal(printable, report->run.stage))
         return;
-    announce(report, printable);
+    announce(report, &(LogLine){LEVEL_INFO, printable});
+    report->run.progressed_at_us = g_get_real_time();
     g_free(report->run.stage);
     report->run.stage = g_steal_pointer(&printable);
 }
@@ -189,15 +198,25 @@ static void start_table(ReportTable *table)
         write_table_log(table, "started");
 }
 
-/* Returns what it wrote to the table's log, without the name. */
-static char *end_table(ReportTable *table, ReportState state, const GError *why)
+static void end_table(ReportTable *table, ReportState state, const GError *why)
 {
     set_state(table, state);
     g_autofree char *outcome = lines_outcome(table);
     g_autofree char *reason = why ? log_format_error(why) : NULL;
-    char *text = g_strjoin("\n", outcome, reason, NULL);
+    g_autofree char *text = g_strjoin("\n", outcome, reason, NULL);
     write_table_log(table, "%s", text);
-    return text;
+}
+
+static void announce_end(const ReportTable *table, const GError *why)
+{
+    g_autofree char *outcome = lines_outcome(table);
+    g_autofree char *heading = g_strconcat(table->label, ": ", outcome, NULL);
+    g_autofree char *reason = why ? log_format_error(why) : NULL;
+    g_autofree char *brief_reason = why ? log_format_error_briefly(why) : NULL;
+    g_autofree char *text = g_strjoin("\n", heading, reason, NULL);
+    g_autofree char *brief = g_strjoin("\n", heading, brief_reason, NULL);
+    LogLevel level = table->counts.errors > 0 ? LEVEL_WARNING : LEVEL_INFO;
+    announce(table->report, &(LogLine){why ? LEVEL_ERROR : level, text, brief, table->label});
 }
 
 static void write_status_lines(ReportTable *table, uint64_t rows_before, const char *position)
@@ -240,7 +259,7 @@ ReportTable *report_table(Report *report, const char *name, uint64_t size_bytes,
     if (state == REPORT_LOADING)
         start_table(table);
     else if (table->state == REPORT_LOADING && state != REPORT_WAITING)
-        g_free(end_table(table, state, NULL));
+        end_table(table, state, NULL);
     else
         set_state(table, state);
     return table;
@@ -259,6 +278,7 @@ void report_table_checkpoint(ReportTable *table, ReportCounts added, const char 
     table->counts.rows += added.rows;
     table->counts.errors += added.errors;
     table->counts.share += added.share;
+    table->report->run.progressed_at_us = g_get_real_time();
     table->report->run.work.rows += added.rows;
     table->report->run.work.weight += added.share * state_weight(table);
     write_status_lines(table, table->counts.rows - added.rows, position);
@@ -270,11 +290,9 @@ void report_table_end(ReportTable *table, ReportState state, const GError *why)
     /* Several ranges of a table may each find that it has ended. */
     if (table->state == state)
         return;
-    g_autofree char *text = end_table(table, state, why);
-    if (lines_is_notable(table)) {
-        g_autofree char *line = g_strconcat(table->label, ": ", text, NULL);
-        announce(table->report, line);
-    }
+    end_table(table, state, why);
+    if (lines_is_notable(table))
+        announce_end(table, why);
 }
 
 void report_table_log(ReportTable *table, const char *format, ...)
@@ -295,10 +313,16 @@ void report_give_up(Report *report, const GError *why)
     for (size_t i = 0; i < report->run.tables->len; i++) {
         ReportTable *table = report->run.tables->pdata[i];
         if (table->state == (any_loading ? REPORT_LOADING : REPORT_WAITING)) {
-            g_free(end_table(table, REPORT_GIVEN_UP, why));
+            end_table(table, REPORT_GIVEN_UP, why);
             table->swept = !table->started;
         }
     }
+}
+
+void report_read(Report *report, ReportReader *read, void *data)
+{
+    LOCKED(&report->mutex);
+    read(data, &report->run);
 }
 
 void report_summary(Report *report)

@@ -13,6 +13,7 @@ enum {
 
 typedef struct Report Report;
 typedef struct ReportTable ReportTable;
+typedef struct ReportRun ReportRun;
 
 typedef enum {
     REPORT_WAITING,
@@ -60,6 +61,10 @@ void report_table_log(ReportTable *table, const char *format, ...) G_GNUC_PRINTF
 
 /* Ends every table that is loading as given up, with `why` in its log alone. If none is, every waiting one. */
 void report_give_up(Report *report, const GError *why);
+
+/* Lends `read` the figures that state.h describes. The whole job waits for it, and it must not log. */
+typedef void ReportReader(void *data, const ReportRun *run);
+void report_read(Report *report, ReportReader *read, void *data);
 
 /* Takes the bars down and prints the summary by table on standard output. Prints nothing if there is no table. */
 void report_summary(Report *report);

@@ -32,7 +32,7 @@ const char *state_name(ReportState state)
     return NAMES[state];
 }
 
-void state_sample(RunState *run, int64_t at_ms)
+void state_sample(ReportRun *run, int64_t at_ms)
 {
     if (run->sample_count > 0
         && at_ms - run->samples[(run->sample_count - 1) % STATE_SAMPLES].at_ms < SAMPLE_INTERVAL_MS)
@@ -41,7 +41,7 @@ void state_sample(RunState *run, int64_t at_ms)
     run->samples[run->sample_count++ % STATE_SAMPLES] = run->work;
 }
 
-static void add_rates(Totals *totals, const RunState *run, double weight_left, int64_t at_ms)
+static void add_rates(Totals *totals, const ReportRun *run, double weight_left, int64_t at_ms)
 {
     const Work *oldest = &run->samples[run->sample_count < STATE_SAMPLES ? 0 : run->sample_count % STATE_SAMPLES];
     if (run->sample_count == 0 || at_ms <= oldest->at_ms)
@@ -54,7 +54,7 @@ static void add_rates(Totals *totals, const RunState *run, double weight_left, i
         totals->left_ms = (int64_t)(weight_left / weight_per_s * 1000);
 }
 
-Totals state_totals(const RunState *run, int64_t at_ms)
+Totals state_totals(const ReportRun *run, int64_t at_ms)
 {
     Totals totals = {.left_ms = -1};
     double weight = 0;

@@ -29,14 +29,15 @@ enum {
     STATE_SAMPLES = 20
 };
 
-typedef struct {
+struct ReportRun {
     GPtrArray *tables; /* Of ReportTable, in the order that they were added. */
     char *stage;       /* Printable. */
     int64_t began_ms;
+    int64_t progressed_at_us; /* The latest checkpoint or change of stage, since 1970. */
     Work work;
     Work samples[STATE_SAMPLES]; /* A ring, about a second apart, from when the first table began to load. */
     size_t sample_count;
-} RunState;
+};
 
 typedef struct {
     size_t tables[REPORT_GIVEN_UP + 1]; /* By state. */
@@ -54,6 +55,6 @@ int64_t state_loading_ms(const ReportTable *table, int64_t at_ms);
 const char *state_name(ReportState state);
 
 /* Notes the work done so far, unless the last note is under a second old. */
-void state_sample(RunState *run, int64_t at_ms);
+void state_sample(ReportRun *run, int64_t at_ms);
 
-Totals state_totals(const RunState *run, int64_t at_ms);
+Totals state_totals(const ReportRun *run, int64_t at_ms);

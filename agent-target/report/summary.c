@@ -75,7 +75,7 @@ static void append_remainder(GString *text, const GPtrArray *tables, size_t firs
                            figure_bytes(size_bytes).text);
 }
 
-static void append_totals(GString *text, const RunState *run, int64_t at_ms)
+static void append_totals(GString *text, const ReportRun *run, int64_t at_ms)
 {
     Totals totals = state_totals(run, at_ms);
     g_string_append_printf(text, "total: %s (", figure_of(run->tables->len, "table").text);
@@ -90,7 +90,7 @@ static void append_totals(GString *text, const RunState *run, int64_t at_ms)
     g_string_append_printf(text, ", in %s\n", figure_duration(at_ms - run->began_ms).text);
 }
 
-char *summary_render(const RunState *run, size_t max_others, int64_t at_ms)
+char *summary_render(const ReportRun *run, size_t max_others, int64_t at_ms)
 {
     g_autoptr(GPtrArray) tables = g_ptr_array_new();
     g_ptr_array_extend(tables, run->tables, NULL, NULL);

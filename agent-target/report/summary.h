@@ -7,4 +7,4 @@
  * Lists every table with a problem, then the `max_others` largest of the rest, then one line for the remainder, and
  * then the totals. It ends with a newline.
  */
-char *summary_render(const RunState *run, size_t max_others, int64_t at_ms);
+char *summary_render(const ReportRun *run, size_t max_others, int64_t at_ms);

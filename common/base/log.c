@@ -7,6 +7,7 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static LogSink *current_sink;
 static void *sink_data;
+static LogJournal *current_journal;
 
 void log_redirect(LogSink *sink, void *data)
 {
@@ -15,13 +16,24 @@ void log_redirect(LogSink *sink, void *data)
     sink_data = data;
 }
 
-static void emit(const char *text)
+void log_set_journal(LogJournal *journal)
+{
+    current_journal = journal;
+}
+
+void log_write(const LogLine *line)
+{
+    if (!current_journal || !current_journal(line))
+        (void)fprintf(stderr, "%s\n", current_journal && line->without_rows ? line->without_rows : line->text);
+}
+
+static void emit(const LogLine *line)
 {
     LOCKED(&mutex);
     if (current_sink)
-        current_sink(sink_data, text);
+        current_sink(sink_data, line);
     else
-        (void)fprintf(stderr, "%s\n", text);
+        log_write(line);
 }
 
 char *log_printable(const char *text)
@@ -38,19 +50,19 @@ char *log_printable(const char *text)
     return g_string_free(printable, false);
 }
 
-G_GNUC_PRINTF(2, 0) static void emit_formatted(const char *label, const char *format, va_list arguments)
+G_GNUC_PRINTF(2, 0) static void emit_formatted(LogLevel level, const char *format, va_list arguments)
 {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     g_autofree char *printable = log_printable(message);
-    g_autofree char *line = g_strconcat(label, printable, NULL);
-    emit(line);
+    g_autofree char *text = g_strconcat(level == LEVEL_WARNING ? "warning: " : "", printable, NULL);
+    emit(&(LogLine){level, text});
 }
 
 void log_info(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    emit_formatted("", format, arguments);
+    emit_formatted(LEVEL_INFO, format, arguments);
     va_end(arguments);
 }
 
@@ -58,7 +70,7 @@ void log_warning(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    emit_formatted("warning: ", format, arguments);
+    emit_formatted(LEVEL_WARNING, format, arguments);
     va_end(arguments);
 }
 
@@ -73,18 +85,30 @@ static void append_paragraph(GString *text, const char *label, const char *parag
     }
 }
 
-char *log_format_error(const GError *error)
+static char *format_error(const GError *error, const char *detail)
 {
     g_autofree char *message = log_printable(error->message);
     GString *text = g_string_new("error: ");
     g_string_append(text, message);
-    append_paragraph(text, "detail: ", error_detail(error));
+    append_paragraph(text, "detail: ", detail);
     append_paragraph(text, "hint: ", error_hint(error));
     return g_string_free(text, false);
+}
+
+char *log_format_error(const GError *error)
+{
+    return format_error(error, error_detail(error));
+}
+
+char *log_format_error_briefly(const GError *error)
+{
+    return format_error(error, NULL);
 }
 
 void log_error(const GError *error)
 {
     g_autofree char *text = log_format_error(error);
-    emit(text);
+    bool about_rows = error_has_sqlstate(error, "22") || error_has_sqlstate(error, "23");
+    g_autofree char *brief = about_rows ? log_format_error_briefly(error) : NULL;
+    emit(&(LogLine){LEVEL_ERROR, text, brief});
 }

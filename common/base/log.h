@@ -15,12 +15,36 @@ void log_error(const GError *error);
 /* What log_error prints, without the last newline. */
 char *log_format_error(const GError *error);
 
+/* The same without the detail, which is where the database quotes rows. */
+char *log_format_error_briefly(const GError *error);
+
 /* `text` as valid UTF-8 on one line. */
 char *log_printable(const char *text);
 
+typedef enum {
+    LEVEL_INFO,
+    LEVEL_WARNING,
+    LEVEL_ERROR,
+} LogLevel;
+
+/* A finished message. Its texts are printable, and lack the last newline. */
+typedef struct {
+    LogLevel level;
+    const char *text;
+    const char *without_rows; /* For the journal, which more people may read, if `text` may quote rows. Else NULL. */
+    const char *table;        /* What it is about, or NULL. */
+} LogLine;
+
 /*
- * Sends each message to `sink` instead, or back to standard error when it is NULL. The sink gets finished text
- * without the last newline, from one thread at a time, and must not log.
+ * Sends each message to `sink` instead, or back to log_write when it is NULL. The sink is called from one thread at
+ * a time, and of this header may call only log_write.
  */
-typedef void LogSink(void *data, const char *text);
+typedef void LogSink(void *data, const LogLine *line);
 void log_redirect(LogSink *sink, void *data);
+
+/* Writes a line to standard error, or to the journal that has taken its place. */
+void log_write(const LogLine *line);
+
+/* Puts the journal in standard error's place, before any thread logs. It returns whether it took the line. */
+typedef bool LogJournal(const LogLine *line);
+void log_set_journal(LogJournal *journal);

@@ -12,3 +12,6 @@ void manager_reloading(void);
 
 /* Sets the line that `systemctl status` shows. */
 void manager_status(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Makes `run_id` the field LONGHAUL_RUN of the journal's later entries. */
+void manager_set_run(int run_id);

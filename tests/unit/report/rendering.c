@@ -6,7 +6,7 @@
 #include "tests/scratch.h"
 
 static char stage[] = "loading rows";
-static RunState run = {.stage = stage};
+static ReportRun run = {.stage = stage};
 
 static void free_table(void *table)
 {
