@@ -126,6 +126,7 @@ CREATE TABLE longhaul.Progress (
     RowRate     float8 NOT NULL,
     SecondsLeft float8,
     Bottleneck  text,
+    LinkDown    boolean NOT NULL,
     LimitRate   bigint NOT NULL  -- bytes a second, or 0
 );
 
