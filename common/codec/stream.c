@@ -112,6 +112,7 @@ void writer_restart(Writer *writer, int effort)
 void reader_restart(Reader *reader)
 {
     must(ZSTD_DCtx_reset(reader->history, ZSTD_reset_session_only));
+    reader->in_frame = false;
 }
 
 void writer_clear(Writer *writer)
@@ -159,7 +160,9 @@ bool reader_take_symbols(Reader *reader, uint8_t *symbols, size_t count)
         return false;
     memcpy(frame, MAGIC, sizeof MAGIC);
     memcpy(frame + sizeof MAGIC, bytes.bytes, size);
-    return ZSTD_decompressDCtx(reader->symbols, symbols, count, frame, sizeof MAGIC + size) == count;
+    size += sizeof MAGIC;
+    return ZSTD_findFrameCompressedSize(frame, size) == size
+        && ZSTD_decompressDCtx(reader->symbols, symbols, count, frame, size) == count;
 }
 
 /* Whether every byte value is about as common as any other, in short stretches from all over `bytes`. */
@@ -236,10 +239,14 @@ static bool expand(Reader *reader, Span *packed, size_t size, GString *out)
     Span blocks;
     if (!wire_take_size(packed, packed->size, &blocks_size) || !wire_take(packed, blocks_size, &blocks))
         return false;
+    /* zstd also reads its older formats, where the limit on the window does not hold. No second frame may begin. */
+    if (!reader->in_frame && (blocks.size < sizeof MAGIC || memcmp(blocks.bytes, MAGIC, sizeof MAGIC) != 0))
+        return false;
+    reader->in_frame = true;
     ZSTD_inBuffer from = {blocks.bytes, blocks.size, 0};
     ZSTD_outBuffer to = {wire_extend(out, size), size, 0};
     size_t result = ZSTD_decompressStream(reader->history, &to, &from);
-    return !ZSTD_isError(result) && from.pos == from.size && to.pos == to.size;
+    return !ZSTD_isError(result) && result != 0 && from.pos == from.size && to.pos == to.size;
 }
 
 /* Moves the blocks that were gathered in `raw` to `packed`, after their size. */

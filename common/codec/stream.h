@@ -60,6 +60,7 @@ typedef struct {
     size_t room_used;
     size_t kept; /* The bytes that this slice has added to dictionaries, and one more for each value. */
     ZSTD_DCtx *history, *symbols;
+    bool in_frame;
 } Reader;
 
 Reader *reader_new(void);

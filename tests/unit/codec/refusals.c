@@ -131,6 +131,25 @@ Test(refusals, a_size_that_is_claimed_but_not_sent_takes_no_memory)
     cr_assert(link->received->data->allocated_len < BATCH_FULL_BYTES && link->received->capacity == 0);
 }
 
+static bool forged_frame_decodes(uint8_t window_log, bool ends)
+{
+    /* A frame's header, and one block that repeats a newline once. */
+    const uint8_t frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0, (uint8_t)((window_log - 10) << 3), 0x0a | ends, 0, 0, '\n'};
+    const uint8_t row[] = {1, 1, 0, sizeof frame};
+    g_autoptr(Link) link = link_new(1);
+    forge_header(link, FIRST_TEXT, 0, 1, 0);
+    wire_put(link->packed, (Span){row, sizeof row});
+    wire_put(link->packed, (Span){frame, sizeof frame});
+    return decodes(link, span_of(link->packed));
+}
+
+Test(refusals, a_zstd_frame_that_ends_or_wants_a_larger_window)
+{
+    cr_assert(forged_frame_decodes(21, false));
+    cr_assert_not(forged_frame_decodes(22, false));
+    cr_assert_not(forged_frame_decodes(21, true));
+}
+
 /* Whether a slice decodes whose columns each hold `value` in every row, as a dictionary's one entry. */
 static bool forged_slice_decodes(size_t flags, size_t column_count, size_t row_count, Span value, size_t width)
 {
