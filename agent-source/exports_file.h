@@ -2,14 +2,19 @@
 #pragma once
 
 #include "agent-source/options.h"
+#include "common/config/program.h"
 
 /* Lists are never NULL. */
 typedef struct {
-    char *name; /* NULL to name it after its database. */
+    char *place; /* FILE:LINE, or NULL for the export of --db. */
+    char *name;  /* NULL to name it after its database. */
     char *db;
     GStrv tables, excludes; /* Patterns. With any of either, the export is restricted. */
     GStrv clients;          /* Certificate names. Empty for every certificate of the authority. */
 } ExportOptions;
+
+/* The keys of an entry of `exports`. */
+extern const RecordType EXPORT_RECORD;
 
 /*
  * An array of ExportOptions that frees them: the one of --db, or else those that the configuration file has now.

@@ -1,10 +1,12 @@
 /* longhaul-source: its commands and settings. */
 #include <stdio.h>
 
+#include "agent-source/exports_file.h"
 #include "agent-source/options.h"
 #include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/config/invocation.h"
+#include "common/manager/manager.h"
 
 #define FIELD(name) offsetof(SourceOptions, name)
 #define WEEK_MS (INT64_C(7) * 24 * 3600 * 1000)
@@ -20,12 +22,14 @@ static const Command COMMANDS[] = {
     [PAIR] = {"pair", "Make the certificates by which the two agents know each other.",
               "Makes a certificate authority and a certificate for each agent, valid for ten years, and prints the "
               "commands to run next. DIR/source stays here, DIR/target goes to the target site, and DIR/authority "
-              "holds the key that signed both. It never overwrites a pair.",
-              .examples = {"--host db.example.org --out certs", "--host db.example.org 192.0.2.7 --out certs"}},
+              "holds the key that signed both. It never overwrites a pair. With --client or --renew it works on the "
+              "pair that is in DIR.",
+              .examples = {"--host db.example.org --out certs", "--host db.example.org 192.0.2.7 --out certs",
+                           "--out certs --client staging", "--out certs --renew"}},
     [SERVE] = {"serve", "Offer a database to target agents.",
                "Serves a database's schema and rows to the target agents that hold a paired certificate, until SIGINT "
                "or SIGTERM. It only reads the database. Each copy takes a lease: a snapshot, with locks that keep its "
-               "tables from being dropped or rewritten.",
+               "tables from being dropped or rewritten. SIGHUP makes it read its exports and certificates again.",
                .examples = {"--db postgresql:///shop --listen 0.0.0.0:7543 --tls certs/source",
                             "--config source.yaml"}},
     {0},
@@ -33,15 +37,24 @@ static const Command COMMANDS[] = {
 
 static const Setting SETTINGS[] = {
     {"host", "NAME_OR_IP", SETTING_LIST, FIELD(hosts), FOR(PAIR),
-     "A name or address by which the target site reaches this machine.", .required = true, .takes_several = true},
+     "A name or address by which the target site reaches this machine.", .takes_several = true},
     {"out", "DIR", SETTING_TEXT, FIELD(out), FOR(PAIR), "The folder to write into.", .required = true},
+    {"client", "NAME", SETTING_TEXT, FIELD(client), FOR(PAIR),
+     "Add a target, in DIR/NAME. Exports list this name in their clients. The first target is named \"target\"."},
+    {"renew", NULL, SETTING_SWITCH, FIELD(renew), FOR(PAIR),
+     "Give the authority and every certificate in DIR ten years from now. Keys, names and hosts stay."},
 
     {"db", "URI", SETTING_TEXT, FIELD(db), FOR(SERVE),
-     "The source database, as any libpq connection string. libpq's environment, service and password files apply.",
-     .required = true},
+     "The source database, as any libpq connection string. libpq's environment, service and password files apply."},
+    {"exports", NULL, SETTING_RECORDS, FIELD(exports), FOR(SERVE),
+     "In place of db, a list of what to offer. Where there are several and any has tables or exclude, each must list "
+     "its clients.",
+     .record = &EXPORT_RECORD},
     {"tls", "DIR", SETTING_TEXT, FIELD(tls), FOR(SERVE), "The folder \"source\" that pair wrote.", .required = true},
     {"listen", "HOST:PORT", SETTING_ADDRESS, FIELD(listen), FOR(SERVE),
      "Where to accept connections. 0.0.0.0 is every address of this machine.", .preset = "localhost:7543"},
+    {"metrics", "HOST:PORT", SETTING_ADDRESS, FIELD(metrics), FOR(SERVE),
+     "Serve Prometheus metrics at this address, over plain HTTP.", .needs_port = true},
     {"lease-timeout", "TIME", SETTING_DURATION, FIELD(lease_timeout_ms), FOR(SERVE),
      "How long a lease lasts without a call from its target.", .preset = "30min", .min = 1, .max = WEEK_MS},
     {"max-blocking", "TIME", SETTING_DURATION, FIELD(max_blocking_ms), FOR(SERVE),
@@ -75,7 +88,10 @@ static ExitStatus run(int argc, char **argv, GError **error)
     if (invocation->answer)
         return fputs(invocation->answer, stdout) == EOF ? EXIT_INTERRUPTED : EXIT_EQUAL;
 
+    options.invocation = invocation;
     stop_on_signals(invocation->command == SERVE ? EXIT_EQUAL : EXIT_INTERRUPTED);
+    if (invocation->command == SERVE)
+        manager_attach();
     return RUN[invocation->command](&options, error);
 }
 

@@ -6,6 +6,7 @@
 /* Lists are never NULL. Text without a default is NULL when it was not given. */
 typedef struct {
     const char *db;
+    GPtrArray *exports; /* As at the start. exports_file_read gives them checked, and as they are now. */
     const char *listen; /* HOST:PORT */
     const char *tls;
     const char *metrics; /* HOST:PORT */
@@ -16,6 +17,10 @@ typedef struct {
 
     GStrv hosts;
     const char *out;
+    const char *client;
+    bool renew;
+
+    const struct Invocation *invocation; /* Where these came from, for reading the configuration file again. */
 } SourceOptions;
 
 /* The commands. Each returns the exit status, and sets `error` if there is something left to report. */

@@ -7,6 +7,7 @@
 #include "common/base/stop.h"
 #include "common/config/invocation.h"
 #include "common/config/scalar.h"
+#include "common/manager/manager.h"
 
 #define FIELD(name) offsetof(TargetOptions, name)
 #define YEAR_MS (INT64_C(365) * 24 * 3600 * 1000)
@@ -105,6 +106,14 @@ static const Setting SETTINGS[] = {
     {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR(COPY),
      "Allow dropping and rebuilding what Longhaul created, when the source's schema has changed."},
     {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR(COPY), "Leave out owners and grants."},
+    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR(COPY),
+     "Skip and list the objects that only a superuser can create, instead of refusing the copy."},
+    {"dry-run", NULL, SETTING_SWITCH, FIELD(dry_run), FOR(COPY),
+     "Show the tables, their order and sizes, and every destructive step. Change nothing."},
+    {"limit-rate", "RATE", SETTING_RATE, FIELD(limit_rate), FOR_LINK,
+     "The most to send over the link each second, over all streams, such as 20Mbit or 2.5MB.", .preset = "none"},
+    {"metrics", "HOST:PORT", SETTING_ADDRESS, FIELD(metrics), FOR_LINK,
+     "Serve Prometheus metrics at this address, over plain HTTP.", .needs_port = true},
     {"retry-for", "TIME", SETTING_DURATION, FIELD(retry_for_ms), FOR_LINK, "How long to keep trying a broken link.",
      .preset = "1h", .max = YEAR_MS},
     {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR_LINK, "The folder for the run's log and each table's.",
@@ -142,6 +151,8 @@ static ExitStatus run(int argc, char **argv, GError **error)
 
     options.arguments = invocation->arguments;
     stop_on_signals(EXIT_INTERRUPTED);
+    if (invocation->command == COPY || invocation->command == RETRY)
+        manager_attach();
     return RUN[invocation->command](&options, error);
 }
 

@@ -60,6 +60,16 @@ char *address_split(const char *text, uint16_t *port, GError **error)
     return g_strdup(host);
 }
 
+bool address_check_port(const char *text, GError **error)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    const char *digits = NULL;
+    if (cut(trimmed, &digits) && digits)
+        return true;
+    error_set(error, ERROR_REFUSED, "\"%s\" has no port", text);
+    return error_set_hint(error, "Give HOST:PORT, such as localhost:9543 or [::1]:9543.");
+}
+
 char *address_join(const char *host, uint16_t port)
 {
     return g_strdup_printf(strchr(host, ':') ? "[%s]:%d" : "%s:%d", host, port);

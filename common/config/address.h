@@ -16,5 +16,8 @@ MUST_CHECK char *address_normalize(const char *text, GError **error);
 /* Reads the same forms. Returns the host, without brackets, and sets `port`. */
 MUST_CHECK char *address_split(const char *text, uint16_t *port, GError **error);
 
+/* Refuses a valid address that leaves its port to the default. */
+MUST_CHECK bool address_check_port(const char *text, GError **error);
+
 /* HOST:PORT, with an IPv6 address in brackets. */
 char *address_join(const char *host, uint16_t port);

@@ -3,58 +3,117 @@
 #include "common/config/setting.h"
 #include "common/config/yaml_file.h"
 
-/* The file is loaded as one of these for each setting. All is text, since libcyaml reads "flase" as true. */
+/* A mapping is loaded as one of these for each setting. All is text, since libcyaml reads "flase" as true. */
 typedef struct {
     char *text;
-    char **entries;
+    void *entries; /* Strings, or for each record a Slot for each of its keys. */
     uint32_t entry_count;
 } Slot;
 
 static cyaml_schema_field_t describe(const Setting *setting, size_t index)
 {
     static const cyaml_schema_value_t ENTRY = {CYAML_VALUE_STRING(CYAML_FLAG_POINTER, char, 0, CYAML_UNLIMITED)};
-    static const cyaml_schema_field_t TEXT =
-        CYAML_FIELD_STRING_PTR(NULL, CYAML_FLAG_OPTIONAL, Slot, text, 0, CYAML_UNLIMITED);
-    static const cyaml_schema_field_t LIST = CYAML_FIELD_SEQUENCE_COUNT(
-        NULL, CYAML_FLAG_OPTIONAL | CYAML_FLAG_POINTER, Slot, entries, entry_count, &ENTRY, 0, CYAML_UNLIMITED);
-
-    cyaml_schema_field_t field = setting->kind == SETTING_LIST ? LIST : TEXT;
-    field.key = setting->name;
-    field.data_offset += (uint32_t)(index * sizeof(Slot));
-    field.count_offset += (uint32_t)(index * sizeof(Slot));
+    cyaml_schema_field_t field = {
+        .key = setting->name, .data_offset = (uint32_t)(index * sizeof(Slot) + offsetof(Slot, text)), .value = ENTRY};
+    if (setting->kind == SETTING_LIST || setting->kind == SETTING_RECORDS) {
+        field.data_offset = (uint32_t)(index * sizeof(Slot) + offsetof(Slot, entries));
+        field.count_offset = (uint32_t)(index * sizeof(Slot) + offsetof(Slot, entry_count));
+        field.count_size = sizeof(uint32_t);
+        field.value =
+            (cyaml_schema_value_t){CYAML_VALUE_SEQUENCE(CYAML_FLAG_POINTER, char *, &ENTRY, 0, CYAML_UNLIMITED)};
+    }
     return field;
 }
 
-static bool apply_slot(const char *path, YamlFile *file, const Slot *slot, const Setting *setting, void *options,
-                       GError **error)
+/* Leaves what it allocates in `parts`, and gives the caller the mapping's `fields` to adjust. */
+static cyaml_schema_value_t *describe_mapping(const Setting *settings, GPtrArray *parts, cyaml_schema_field_t **fields)
+{
+    size_t count = count_settings(settings);
+    *fields = g_new0(cyaml_schema_field_t, count + 1);
+    for (size_t i = 0; i < count; i++)
+        (*fields)[i] = describe(&settings[i], i);
+    cyaml_schema_value_t *mapping = g_new(cyaml_schema_value_t, 1);
+    *mapping = (cyaml_schema_value_t){
+        .type = CYAML_MAPPING, .data_size = (uint32_t)(count * sizeof(Slot)), .mapping.fields = *fields};
+    g_ptr_array_add(parts, *fields);
+    g_ptr_array_add(parts, mapping);
+    return mapping;
+}
+
+/* A list that a record leaves out limits nothing, so one that has lost its last entry must not be read that way. */
+static void describe_records(cyaml_schema_value_t *list, const Setting *keys, GPtrArray *parts)
+{
+    cyaml_schema_field_t *fields = NULL;
+    list->sequence.entry = describe_mapping(keys, parts, &fields);
+    list->data_size = list->sequence.entry->data_size;
+    for (size_t i = 0; keys[i].name; i++) {
+        if (!keys[i].required)
+            fields[i].value.flags |= CYAML_FLAG_OPTIONAL;
+        if (keys[i].kind == SETTING_LIST)
+            fields[i].value.sequence.min = 1;
+    }
+}
+
+/* Every key is optional here, since a flag may give it. */
+static const cyaml_schema_value_t *describe_file(const Setting *settings, GPtrArray *parts)
+{
+    cyaml_schema_field_t *fields = NULL;
+    cyaml_schema_value_t *schema = describe_mapping(settings, parts, &fields);
+    schema->flags = CYAML_FLAG_POINTER;
+    for (size_t i = 0; settings[i].name; i++) {
+        fields[i].value.flags |= CYAML_FLAG_OPTIONAL;
+        if (settings[i].kind == SETTING_RECORDS)
+            describe_records(&fields[i].value, settings[i].record->keys, parts);
+    }
+    return schema;
+}
+
+static bool apply_values(YamlFile *file, YamlNode mapping, const Slot *slot, const Setting *setting, void *options,
+                         GError **error)
 {
     char *const *texts = slot->text ? &slot->text : slot->entries;
     size_t count = slot->text ? 1 : slot->entry_count;
     for (size_t i = 0; i < count; i++) {
-        if (!setting_store(setting, options, texts[i], error))
-            return error_wrap(error, "%s:%zu: %s", path, yaml_file_line(file, setting->name, i), setting->name);
+        if (!setting_store(setting, options, texts[i], error)) {
+            YamlNode value = yaml_file_value(file, mapping, setting->name);
+            g_autofree char *place = yaml_file_place(file, slot->text ? value : yaml_file_entry(file, value, i));
+            return error_wrap(error, "%s: %s", place, setting->name);
+        }
     }
     return true;
 }
 
+static bool apply_records(YamlFile *file, const Slot *list, const Setting *setting, void *options, GError **error)
+{
+    const Slot *slot = list->entries;
+    for (size_t i = 0; i < list->entry_count; i++) {
+        YamlNode mapping = yaml_file_entry(file, yaml_file_value(file, YAML_FILE_ROOT, setting->name), i);
+        g_autofree char *place = yaml_file_place(file, mapping);
+        void *record = setting_add_record(setting, options, place);
+        for (const Setting *key = setting->record->keys; key->name; key++) {
+            if (!apply_values(file, mapping, slot++, key, record, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool apply(YamlFile *file, const Slot *slot, const Setting *setting, void *options, GError **error)
+{
+    return setting->kind == SETTING_RECORDS ? apply_records(file, slot, setting, options, error)
+                                            : apply_values(file, YAML_FILE_ROOT, slot, setting, options, error);
+}
+
 bool config_file_apply(const char *path, const Program *program, const Command *command, void *options, GError **error)
 {
-    size_t count = program_count_settings(program);
-    g_autofree cyaml_schema_field_t *fields = g_new0(cyaml_schema_field_t, count + 1);
-    for (size_t i = 0; i < count; i++)
-        fields[i] = describe(&program->settings[i], i);
-    cyaml_schema_value_t schema = {.type = CYAML_MAPPING,
-                                   .flags = CYAML_FLAG_POINTER,
-                                   .data_size = (uint32_t)(count * sizeof(Slot)),
-                                   .mapping.fields = fields};
-
-    g_autoptr(YamlFile) file = yaml_file_load(path, &schema, error);
+    g_autoptr(GPtrArray) schema_parts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(YamlFile) file = yaml_file_load(path, describe_file(program->settings, schema_parts), error);
     if (!file)
         return false;
     const Slot *slots = yaml_file_data(file);
-    for (size_t i = 0; slots && i < count; i++) {
+    for (size_t i = 0; slots && program->settings[i].name; i++) {
         const Setting *setting = &program->settings[i];
-        if (program_offers(program, command, setting) && !apply_slot(path, file, &slots[i], setting, options, error))
+        if (program_offers(program, command, setting) && !apply(file, &slots[i], setting, options, error))
             return false;
     }
     return true;

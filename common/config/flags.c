@@ -46,14 +46,14 @@ static bool refuse_flag(const Parser *parser, const char *word, GError **error)
 {
     g_autofree char *name = name_in(word);
     const Setting *elsewhere = find_setting(parser->program, name);
-    if (elsewhere && !program_offers(parser->program, parser->command, elsewhere)) {
+    if (elsewhere && !program_offers_flag(parser->program, parser->command, elsewhere)) {
         error_set(error, ERROR_REFUSED, "%s does not take --%s", parser->command->name, name);
         return point_to_help(parser, error);
     }
 
     Typo typo = {name};
     for (const Setting *setting = parser->program->settings; setting->name; setting++) {
-        if (program_offers(parser->program, parser->command, setting))
+        if (program_offers_flag(parser->program, parser->command, setting))
             typo_offer(&typo, setting->name);
     }
     typo_offer(&typo, CONFIG.name);
@@ -73,7 +73,7 @@ static bool take_flag(Parser *parser, const char *word, const char *value, GErro
     /* getopt_long accepts abbreviations, which a later version's flags could turn into something else. */
     g_autofree char *name = name_in(word);
     const Setting *setting = find_setting(parser->program, name);
-    if (!setting || !program_offers(parser->program, parser->command, setting))
+    if (!setting || !program_offers_flag(parser->program, parser->command, setting))
         return refuse_flag(parser, word, error);
 
     bool took_next_flag = value && !strchr(word, '=') && g_str_has_prefix(value, "--");
@@ -126,7 +126,7 @@ static bool take_word(Parser *parser, char *word, GError **error)
 
 static struct option *list_options(const Program *program)
 {
-    size_t count = program_count_settings(program);
+    size_t count = count_settings(program->settings);
     struct option *options = g_new0(struct option, count + 2);
     for (size_t i = 0; i <= count; i++) {
         const Setting *setting = i < count ? &program->settings[i] : &CONFIG;

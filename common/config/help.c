@@ -106,7 +106,7 @@ char *help_for_command(const Program *program, const Command *command)
 
     g_string_append(page, "\nFlags:\n");
     for (const Setting *setting = program->settings; setting->name; setting++) {
-        if (program_offers(program, command, setting))
+        if (program_offers_flag(program, command, setting))
             append_setting(page, setting);
     }
     append_entry(page, "--config FILE", FLAG_COLUMN,

@@ -116,8 +116,15 @@ Invocation *invocation_parse(const Program *program, void *options, int argc, ch
 {
     g_autoptr(Invocation) invocation = g_new0(Invocation, 1);
     invocation->program = program;
+    invocation->words = g_strdupv(argv);
     invocation->options = options;
     return interpret(invocation, argc - 1, argv + 1, error) ? g_steal_pointer(&invocation) : NULL;
+}
+
+Invocation *invocation_repeat(const Invocation *invocation, void *options, GError **error)
+{
+    int count = (int)g_strv_length(invocation->words);
+    return invocation_parse(invocation->program, options, count, invocation->words, error);
 }
 
 void invocation_free(Invocation *invocation)
@@ -125,6 +132,7 @@ void invocation_free(Invocation *invocation)
     for (const Setting *setting = invocation->program->settings; setting->name; setting++)
         setting_clear(setting, invocation->options);
     g_free(invocation->arguments[0]);
+    g_strfreev(invocation->words);
     g_free(invocation->answer);
     g_free(invocation);
 }

@@ -3,12 +3,13 @@
 
 #include "common/config/program.h"
 
-typedef struct {
+typedef struct Invocation {
     char *answer;       /* The help or the version. If it is set, print it and run nothing. */
     size_t command;     /* Its place in the program's table. */
     char *arguments[2]; /* What followed the command and was no flag, as a list that ends with NULL. */
 
     const Program *program;
+    GStrv words;
     void *options;
 } Invocation;
 
@@ -17,5 +18,9 @@ typedef struct {
  * Every error is a refusal.
  */
 MUST_CHECK Invocation *invocation_parse(const Program *program, void *options, int argc, char **argv, GError **error);
+
+/* Parses the same words into other `options`, with the file as it is now. Only one thread at a time may call it. */
+MUST_CHECK Invocation *invocation_repeat(const Invocation *invocation, void *options, GError **error);
+
 void invocation_free(Invocation *invocation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)

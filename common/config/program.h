@@ -9,14 +9,25 @@ typedef enum {
     SETTING_ADDRESS,  /* const char *, as address_normalize gives it */
     SETTING_NUMBER,   /* int64_t */
     SETTING_DURATION, /* int64_t, in milliseconds */
+    SETTING_RATE,     /* int64_t, in bytes a second, and 0 for no limit */
     SETTING_SWITCH,   /* bool */
     SETTING_LIST,     /* GStrv */
+    SETTING_RECORDS,  /* GPtrArray * of records. It has no flag: only the file can give it. */
 } SettingKind;
 
 /* A set of commands, by their places in the program's table: FOR(COPY) | FOR(RETRY). */
 #define FOR(command) (1U << (unsigned)(command))
 
+typedef struct Setting Setting;
+
+/* One entry of a list of records. It is a struct that begins with `char *place`, which is set to FILE:LINE. */
 typedef struct {
+    const Setting *keys; /* Of any kind but records. They end with one that has no name. */
+    size_t size;
+    GDestroyNotify free;
+} RecordType;
+
+struct Setting {
     const char *name;        /* The flag without its dashes, and the key in the file. */
     const char *placeholder; /* Stands for the value in help. A switch has none. */
     SettingKind kind;
@@ -28,11 +39,13 @@ typedef struct {
     const char *preset;         /* The default, as a user would type it. */
     char *(*find_preset)(void); /* The same, for one that depends on the environment. */
     int64_t min, max;           /* Of a number or a duration. */
+    bool needs_port;            /* An address that has no default port. */
+    const RecordType *record;
 
     bool (*check)(const char *entry, GError **error); /* Refuses a bad entry of a list. */
     bool extends_file;                                /* Flags add to the file's list instead of replacing it. */
     bool takes_several;                               /* One flag may be followed by several entries. */
-} Setting;
+};
 
 typedef struct {
     const char *name;
@@ -56,10 +69,15 @@ static inline bool program_offers(const Program *program, const Command *command
     return (setting->commands & FOR(command - program->commands)) != 0;
 }
 
-static inline size_t program_count_settings(const Program *program)
+static inline bool program_offers_flag(const Program *program, const Command *command, const Setting *setting)
+{
+    return setting->kind != SETTING_RECORDS && program_offers(program, command, setting);
+}
+
+static inline size_t count_settings(const Setting *settings)
 {
     size_t count = 0;
-    while (program->settings[count].name)
+    while (settings[count].name)
         count++;
     return count;
 }

@@ -1,6 +1,7 @@
 #include "common/config/scalar.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "common/config/typo.h"
@@ -65,6 +66,39 @@ bool scalar_parse_duration(const char *text, int64_t min_ms, int64_t max_ms, int
         return error_set_hint(error, "Give %s to %s.", min, max);
     }
     *value_ms = count * unit->ms;
+    return true;
+}
+
+/* Bytes a second, or NAN for text that is no rate. */
+static double read_rate(const char *text)
+{
+    static const char PREFIXES[] = "kmg";
+    g_autoptr(GRegex) form = g_regex_new("^([0-9]+(?:\\.[0-9]+)?) *([kmg])(i?)(bits?|bytes?|(?-i:B))(?:/s)?$",
+                                         G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(form, text, 0, &match))
+        return NAN;
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    double power = (double)(strchr(PREFIXES, g_ascii_tolower(*parts[2])) - PREFIXES + 1);
+    double units = g_ascii_strtod(parts[1], NULL) * pow(*parts[3] ? 1024 : 1000, power);
+    return g_ascii_strncasecmp(parts[4], "bit", 3) == 0 ? units / 8 : units;
+}
+
+bool scalar_parse_rate(const char *text, int64_t *bytes_per_s, GError **error)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    double rate = g_str_equal(trimmed, "0") || g_ascii_strcasecmp(trimmed, "none") == 0 ? 0 : read_rate(trimmed);
+    if (isnan(rate)) {
+        refuse(text, "a rate with an unambiguous unit", error);
+        return error_set_hint(error,
+                              "Write bits as kbit, Mbit or Gbit and bytes as kB, MB or GB, such as 20Mbit or 2.5MB. "
+                              "For no limit, write none.");
+    }
+    if (rate != 0 && (rate < 1e3 || rate > 1e12)) {
+        refuse(text, "a rate in the allowed range", error);
+        return error_set_hint(error, "Give 8kbit to 8000Gbit, or none.");
+    }
+    *bytes_per_s = llround(rate);
     return true;
 }
 

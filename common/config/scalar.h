@@ -10,5 +10,11 @@ MUST_CHECK bool scalar_parse_number(const char *text, int64_t min, int64_t max, 
 MUST_CHECK bool scalar_parse_duration(const char *text, int64_t min_ms, int64_t max_ms, int64_t *value_ms,
                                       GError **error);
 
+/*
+ * Bytes a second, from a number with kbit, Mbit, Gbit, kB, MB, GB, KiB, MiB or GiB and an optional "/s". "none" and
+ * "0" give 0. Case matters only in the final B, since "Mb" is written for both bits and bytes.
+ */
+MUST_CHECK bool scalar_parse_rate(const char *text, int64_t *bytes_per_s, GError **error);
+
 /* true, yes or on, or else false, no or off, in any case. */
 MUST_CHECK bool scalar_parse_switch(const char *text, bool *value, GError **error);

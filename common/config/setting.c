@@ -43,15 +43,20 @@ bool setting_store(const Setting *setting, void *options, const char *text, GErr
     case SETTING_TEXT:
         return replace_text(field, g_strdup(text));
     case SETTING_ADDRESS:
-        return replace_text(field, address_normalize(text, error));
+        return replace_text(field, address_normalize(text, error))
+            && (!setting->needs_port || address_check_port(text, error));
     case SETTING_NUMBER:
         return scalar_parse_number(text, setting->min, setting->max, field, error);
     case SETTING_DURATION:
         return scalar_parse_duration(text, setting->min, setting->max, field, error);
+    case SETTING_RATE:
+        return scalar_parse_rate(text, field, error);
     case SETTING_SWITCH:
         return scalar_parse_switch(text, field, error);
     case SETTING_LIST:
         return (!setting->check || setting->check(text, error)) && append_entry(field, text);
+    case SETTING_RECORDS:
+        break;
     }
     g_assert_not_reached();
 }
@@ -65,6 +70,8 @@ void setting_init(const Setting *setting, void *options)
 {
     if (setting->kind == SETTING_LIST)
         setting_empty_list(setting, options);
+    else if (setting->kind == SETTING_RECORDS)
+        *(GPtrArray **)field_of(setting, options) = g_ptr_array_new_with_free_func(setting->record->free);
     g_autofree char *preset = setting_preset(setting);
     if (preset && !setting_store(setting, options, preset, NULL))
         g_error("the default of --%s is not valid", setting->name);
@@ -75,6 +82,16 @@ void setting_empty_list(const Setting *setting, void *options)
     GStrv *list = field_of(setting, options);
     g_strfreev(*list);
     *list = g_new0(char *, 1);
+}
+
+void *setting_add_record(const Setting *setting, void *options, const char *place)
+{
+    char **record = g_malloc0(setting->record->size);
+    *record = g_strdup(place);
+    for (const Setting *key = setting->record->keys; key->name; key++)
+        setting_init(key, record);
+    g_ptr_array_add(*(GPtrArray **)field_of(setting, options), record);
+    return record;
 }
 
 bool setting_is_missing(const Setting *setting, void *options)
@@ -88,6 +105,8 @@ void setting_clear(const Setting *setting, void *options)
 {
     if (setting->kind == SETTING_LIST)
         g_clear_pointer((GStrv *)field_of(setting, options), g_strfreev);
+    else if (setting->kind == SETTING_RECORDS)
+        g_clear_pointer((GPtrArray **)field_of(setting, options), g_ptr_array_unref);
     else if (holds_text(setting))
         g_clear_pointer((char **)field_of(setting, options), g_free);
 }

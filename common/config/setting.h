@@ -11,6 +11,9 @@ MUST_CHECK bool setting_store(const Setting *setting, void *options, const char 
 
 void setting_empty_list(const Setting *setting, void *options);
 
+/* Adds a record with its defaults to a list of them, and returns it to stand as the options of its keys. */
+void *setting_add_record(const Setting *setting, void *options, const char *place);
+
 /* Whether the field is text that was not given, or a list without entries. */
 bool setting_is_missing(const Setting *setting, void *options);
 

@@ -126,6 +126,10 @@ static bool check_mapping(YamlFile *file, const yaml_node_t *node, const cyaml_s
         if (!check_node(file, yaml_document_get_node(&file->tree, pair->value), &field->value, field->key, error))
             return false;
     }
+    for (const cyaml_schema_field_t *field = schema->mapping.fields; field->key; field++) {
+        if (!(field->value.flags & CYAML_FLAG_OPTIONAL) && !find_pair(file, node, field->key))
+            return refuse(file, line_of(node), error, "key \"%s\" is missing", field->key);
+    }
     return true;
 }
 
@@ -134,7 +138,13 @@ static bool check_list(YamlFile *file, const yaml_node_t *node, const cyaml_sche
 {
     if (node->type != YAML_SEQUENCE_NODE) {
         refuse(file, line_of(node), error, "\"%s\" takes a list", name);
-        return error_set_hint(error, "Write it as \"%s: [first, second]\", even for one entry or none.", name);
+        if (schema->sequence.entry->type == CYAML_MAPPING)
+            return error_set_hint(error, "Begin each entry with \"- \", and line up its keys.");
+        return error_set_hint(error, "Write it as \"%s: [first, second]\", even for one entry.", name);
+    }
+    if (schema->sequence.min > 0 && node->data.sequence.items.start == node->data.sequence.items.top) {
+        refuse(file, line_of(node), error, "\"%s\" is an empty list", name);
+        return error_set_hint(error, "Give it an entry, or leave the key out.");
     }
     g_autofree char *entry_name = g_strconcat(name, " entry", NULL);
     for (yaml_node_item_t *item = node->data.sequence.items.start; item < node->data.sequence.items.top; item++) {
@@ -202,14 +212,19 @@ const void *yaml_file_data(const YamlFile *file)
     return file->data;
 }
 
-size_t yaml_file_line(YamlFile *file, const char *key, size_t index)
+YamlNode yaml_file_value(YamlFile *file, YamlNode mapping, const char *key)
 {
-    const yaml_node_t *root = yaml_document_get_root_node(&file->tree);
-    const yaml_node_pair_t *pair = is_blank(root) ? NULL : find_pair(file, root, key);
-    if (!pair)
-        return 0;
-    const yaml_node_t *node = yaml_document_get_node(&file->tree, pair->value);
-    if (node->type == YAML_SEQUENCE_NODE)
-        node = yaml_document_get_node(&file->tree, node->data.sequence.items.start[index]);
-    return line_of(node);
+    const yaml_node_pair_t *pair = find_pair(file, yaml_document_get_node(&file->tree, mapping), key);
+    g_assert(pair);
+    return pair->value;
+}
+
+YamlNode yaml_file_entry(YamlFile *file, YamlNode list, size_t index)
+{
+    return yaml_document_get_node(&file->tree, list)->data.sequence.items.start[index];
+}
+
+char *yaml_file_place(YamlFile *file, YamlNode node)
+{
+    return g_strdup_printf("%s:%zu", file->path, line_of(yaml_document_get_node(&file->tree, node)));
 }

@@ -18,5 +18,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
 /* What the schema describes, or NULL for a file with nothing in it. */
 const void *yaml_file_data(const YamlFile *file);
 
-/* The line of a top-level key's value, or of its entry `index` if that is a list. 0 if the key is not there. */
-size_t yaml_file_line(YamlFile *file, const char *key, size_t index);
+/* A value in the file. The functions below may be asked only for values that the data shows to be there. */
+typedef int YamlNode;
+
+enum {
+    YAML_FILE_ROOT = 1
+};
+
+YamlNode yaml_file_value(YamlFile *file, YamlNode mapping, const char *key);
+YamlNode yaml_file_entry(YamlFile *file, YamlNode list, size_t index);
+
+/* FILE:LINE */
+char *yaml_file_place(YamlFile *file, YamlNode node);

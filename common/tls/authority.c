@@ -39,14 +39,19 @@ static bool add_hosts(X509 *certificate, X509 *issuer, char *const *hosts)
     return add_extension(certificate, issuer, NID_subject_alt_name, names->str);
 }
 
+static bool set_serial_and_dates(X509 *certificate, Validity validity)
+{
+    uint64_t serial = 0;
+    return RAND_bytes((unsigned char *)&serial, sizeof serial) == 1
+        && ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1U)
+        && X509_time_adj_ex(X509_getm_notBefore(certificate), validity.from_days, 0, NULL)
+        && X509_time_adj_ex(X509_getm_notAfter(certificate), validity.until_days, 0, NULL);
+}
+
 /* Fills in what every certificate has. `issuer` may be the certificate itself. */
 static bool describe(X509 *certificate, X509 *issuer, EVP_PKEY *key, const char *name, Validity validity)
 {
-    uint64_t serial = 0;
-    return RAND_bytes((unsigned char *)&serial, sizeof serial) == 1 && X509_set_version(certificate, X509_VERSION_3)
-        && ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial | 1U)
-        && X509_time_adj_ex(X509_getm_notBefore(certificate), validity.from_days, 0, NULL)
-        && X509_time_adj_ex(X509_getm_notAfter(certificate), validity.until_days, 0, NULL)
+    return X509_set_version(certificate, X509_VERSION_3) && set_serial_and_dates(certificate, validity)
         && X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), NID_commonName, MBSTRING_UTF8,
                                       (const unsigned char *)name, -1, -1, 0)
         && X509_set_issuer_name(certificate, X509_get_subject_name(issuer)) && X509_set_pubkey(certificate, key)
@@ -65,6 +70,23 @@ Authority *authority_new(Validity validity, GError **error)
         && add_extension(certificate, certificate, NID_key_usage, "critical,keyCertSign,cRLSign")
         && X509_sign(certificate, authority->key, EVP_sha256());
     return made ? g_steal_pointer(&authority) : fail(error);
+}
+
+static X509 *decode_certificate(const char *text)
+{
+    g_autoptr(BIO) input = BIO_new_mem_buf(text, -1);
+    return PEM_read_bio_X509(input, NULL, NULL, NULL);
+}
+
+Authority *authority_parse(const char *certificate, const char *key, GError **error)
+{
+    g_autoptr(Authority) authority = g_new0(Authority, 1);
+    authority->certificate = decode_certificate(certificate);
+    authority->key = decode_key(key);
+    if (authority->certificate && authority->key && X509_check_private_key(authority->certificate, authority->key) == 1)
+        return g_steal_pointer(&authority);
+    error_set(error, ERROR_REFUSED, "the authority's certificate and key are damaged, or do not belong together");
+    return NULL;
 }
 
 void authority_free(Authority *authority)
@@ -106,13 +128,12 @@ char *authority_key(const Authority *authority)
     return encode_key(authority->key);
 }
 
-Credentials *authority_issue(const Authority *authority, CredentialsRole role, char *const *hosts, Validity validity,
-                             GError **error)
+Credentials *authority_issue(const Authority *authority, CredentialsRole role, const char *name, char *const *hosts,
+                             Validity validity, GError **error)
 {
     X509 *issuer = authority->certificate;
     g_autoptr(X509) certificate = X509_new();
     g_autoptr(EVP_PKEY) key = generate_key();
-    g_autofree char *name = g_strconcat("longhaul-", role_name(role), NULL);
     bool made = certificate && key && describe(certificate, issuer, key, name, validity)
         && add_extension(certificate, issuer, NID_authority_key_identifier, "keyid:always")
         && add_extension(certificate, issuer, NID_basic_constraints, "critical,CA:FALSE")
@@ -126,4 +147,25 @@ Credentials *authority_issue(const Authority *authority, CredentialsRole role, c
     Credentials *credentials = g_new(Credentials, 1);
     *credentials = (Credentials){encode_certificate(issuer), encode_certificate(certificate), encode_key(key)};
     return credentials;
+}
+
+static bool sign_again(const Authority *authority, X509 *certificate, Validity validity, GError **error)
+{
+    return (set_serial_and_dates(certificate, validity) && X509_sign(certificate, authority->key, EVP_sha256()))
+        || fail(error);
+}
+
+bool authority_extend(Authority *authority, Validity validity, GError **error)
+{
+    return sign_again(authority, authority->certificate, validity, error);
+}
+
+char *authority_renew(const Authority *authority, const char *certificate, Validity validity, GError **error)
+{
+    g_autoptr(X509) decoded = decode_certificate(certificate);
+    if (!decoded || X509_verify(decoded, authority->key) != 1) {
+        error_set(error, ERROR_REFUSED, "it is not a certificate that this authority has signed");
+        return NULL;
+    }
+    return sign_again(authority, decoded, validity, error) ? encode_certificate(decoded) : NULL;
 }

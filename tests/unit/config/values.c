@@ -92,3 +92,39 @@ Test(typo, finds_the_nearest_name_only_if_it_is_near)
         cr_assert_eq(g_strcmp0(typo.nearest, cases[i][1]), 0, "%s", cases[i][0]);
     }
 }
+
+Test(address, without_a_port_is_told_from_one_with_the_default_port)
+{
+    cr_assert(address_check_port("db:7543", NULL) && address_check_port("[::1]:7543", NULL));
+    const char *texts[] = {"db", "192.0.2.7", "::7543", "[::1]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        cr_assert_not(address_check_port(texts[i], NULL), "%s", texts[i]);
+}
+
+Test(rate, is_bytes_a_second_from_bits_or_bytes)
+{
+    const struct {
+        const char *text;
+        int64_t bytes;
+    } cases[] = {
+        {"20Mbit", 2500000},  {" 20 MBIT/S ", 2500000}, {"2.5MB", 2500000},    {"2.5mB/s", 2500000}, {"512kbit", 64000},
+        {"1gbit", 125000000}, {"1KiB", 1024},           {"3 mbytes", 3000000}, {"None", 0},          {"0", 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        int64_t bytes = -1;
+        cr_assert(scalar_parse_rate(cases[i].text, &bytes, NULL), "%s", cases[i].text);
+        cr_assert_eq(bytes, cases[i].bytes, "%s", cases[i].text);
+    }
+}
+
+Test(rate, that_is_ambiguous_or_out_of_range_is_refused)
+{
+    const char *texts[] = {"",      "20",   "20M",   "20Mb",  "20mb",     "20mbps",
+                           "2,5MB", "-1MB", "1e3kB", "7kbit", "9000Gbit", "\xff"};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autoptr(GError) error = NULL;
+        int64_t bytes = 0;
+        cr_assert_not(scalar_parse_rate(texts[i], &bytes, &error), "%s", texts[i]);
+        cr_assert(error_is(error, ERROR_REFUSED));
+        assert_contains(error_hint(error), "none");
+    }
+}

@@ -1,3 +1,4 @@
+#include "common/base/log.h"
 #include "common/tls/authority.h"
 #include "common/tls/pairing.h"
 #include "tests/scratch.h"
@@ -31,10 +32,11 @@ static void copy_file(const char *from, const char *to)
 static void reissue_target(Validity of_authority, Validity of_target)
 {
     g_autoptr(Authority) authority = authority_new(of_authority, NULL);
-    g_autoptr(Credentials) issued = authority_issue(authority, CREDENTIALS_TARGET, NULL, of_target, NULL);
+    g_autoptr(Credentials) issued = authority_issue(authority, CREDENTIALS_TARGET, "target", NULL, of_target, NULL);
     scratch_write("pair/target/ca.crt", issued->authority);
     scratch_write("pair/target/tls.crt", issued->certificate);
     scratch_write("pair/target/tls.key", issued->key);
+    cr_assert_eq(chmod("pair/target/tls.key", 0600), 0);
 }
 
 Test(credentials, of_a_new_pair_load_for_both_agents_with_one_authority)
@@ -97,4 +99,84 @@ Test(credentials, that_are_out_of_date_name_the_file_and_the_clock)
     assert_refused("pair/target", CREDENTIALS_TARGET, "tls.crt in \"pair/target\" is not valid until 2", "clock");
     reissue_target((Validity){-9, -1}, (Validity){-9, 9});
     assert_refused("pair/target", CREDENTIALS_TARGET, "ca.crt in \"pair/target\" expired on 2", "clock");
+}
+
+static void collect(void *log, const LogLine *line)
+{
+    g_string_append(log, line->text);
+}
+
+/* Loads the target's credentials, and returns what that logged. */
+static char *load_target(int64_t *days_left)
+{
+    GString *log = g_string_new(NULL);
+    log_redirect(collect, log);
+    g_autoptr(Credentials) credentials = credentials_load("pair/target", CREDENTIALS_TARGET, NULL);
+    log_redirect(NULL, NULL);
+    cr_assert_not_null(credentials);
+    *days_left = (credentials->expires_at - time(NULL) + 3600) / 86400;
+    return g_string_free(log, false);
+}
+
+Test(credentials, near_their_end_load_with_a_warning_about_what_ends_first)
+{
+    const struct {
+        int authority_days, target_days;
+        const char *warning;
+    } cases[] = {{99, 29, "tls.crt in \"pair/target\" expires on 2"}, {5, 20, "ca.crt in"}, {99, 31, NULL}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        reissue_target((Validity){-1, cases[i].authority_days}, (Validity){-1, cases[i].target_days});
+        int64_t days_left = 0;
+        g_autofree char *log = load_target(&days_left);
+        cr_assert_eq(days_left, MIN(cases[i].authority_days, cases[i].target_days));
+        if (cases[i].warning)
+            assert_contains(log, cases[i].warning);
+        else
+            cr_assert_str_empty(log);
+    }
+}
+
+Test(credentials, may_be_read_by_a_group_but_draw_a_warning_if_by_everyone)
+{
+    int64_t days_left = 0;
+    cr_assert_eq(chmod("pair/target/tls.key", 0640), 0);
+    g_autofree char *quiet = load_target(&days_left);
+    cr_assert_str_empty(quiet);
+    cr_assert_eq(chmod("pair/target/tls.key", 0644), 0);
+    g_autofree char *log = load_target(&days_left);
+    assert_contains(log, "chmod o= 'pair/target/tls.key'");
+}
+
+Test(credentials, that_have_expired_load_again_after_renewal)
+{
+    Validity past = {-9, -1};
+    g_autoptr(Authority) authority = authority_new(past, NULL);
+    g_autoptr(Credentials) issued = authority_issue(authority, CREDENTIALS_TARGET, "target", NULL, past, NULL);
+    g_autofree char *key = authority_key(authority);
+    cr_assert_eq(rename("pair/source", "elsewhere"), 0);
+    scratch_write("pair/authority/ca.crt", issued->authority);
+    scratch_write("pair/authority/ca.key", key);
+    scratch_write("pair/target/ca.crt", issued->authority);
+    scratch_write("pair/target/tls.crt", issued->certificate);
+    scratch_write("pair/target/tls.key", issued->key);
+    assert_refused("pair/target", CREDENTIALS_TARGET, "expired", "--renew");
+
+    g_auto(GStrv) names = pairing_renew("pair", NULL);
+    int64_t days_left = 0;
+    g_autofree char *log = load_target(&days_left);
+    cr_assert_eq(days_left / 365, 10);
+}
+
+Test(credentials, from_before_and_after_a_renewal_trust_each_other)
+{
+    copy_file("pair/source/ca.crt", "old-ca.crt");
+    copy_file("pair/target/tls.crt", "old-tls.crt");
+    g_auto(GStrv) names = pairing_renew("pair", NULL);
+    cr_assert_not_null(names);
+    copy_file("old-ca.crt", "pair/source/ca.crt");
+    copy_file("old-tls.crt", "pair/target/tls.crt");
+    g_autoptr(Credentials) source = credentials_load("pair/source", CREDENTIALS_SOURCE, NULL);
+    g_autoptr(Credentials) target = credentials_load("pair/target", CREDENTIALS_TARGET, NULL);
+    cr_assert(source && target);
+    cr_assert_str_neq(source->authority, target->authority);
 }
