@@ -4,6 +4,7 @@
 
 #include "agent-source/sql.h"
 #include "common/pg/columns.h"
+#include "common/pg/partitions.h"
 
 static void table_free(void *data)
 {
@@ -70,7 +71,9 @@ static bool read_tables(Catalog *catalog, Session *session, const Selection *sel
 {
     g_autoptr(PGresult) tables = session_query(session, SQL_TABLES, PARAMS(oids), error);
     g_autoptr(PGresult) columns = tables ? columns_query(session, oids, error) : NULL;
-    if (!columns)
+    g_autofree char *roots = selection_oids(selection, "p");
+    g_autoptr(GHashTable) layouts = columns ? partitions_read_layouts(session, roots, error) : NULL;
+    if (!layouts)
         return false;
     g_autoptr(GHashTable) partial_trees = find_partial_trees(selection);
     FOR_ROWS(row, tables) {
@@ -78,9 +81,12 @@ static bool read_tables(Catalog *catalog, Session *session, const Selection *sel
         const Relation *root = selection_find(selection, row_oid(row, "root"));
         table->pages = (uint32_t)row_number(row, "pages");
         table->size_bytes = (uint64_t)row_number(row, "size_bytes");
-        table->calls_functions = row_flag(row, "calls_functions");
+        table->generates_with_functions = row_flag(row, "generates_with_functions");
+        table->calls_functions = row_flag(row, "calls_functions") || table->generates_with_functions;
+        table->extension = row_copy(row, "extension");
         if (root) {
             table->root = wire_name(root->schema, root->name);
+            table->tree_layout = g_strdup(g_hash_table_lookup(layouts, GUINT_TO_POINTER(root->oid)));
             table->whole_tree = !g_hash_table_contains(partial_trees, root);
             table->load_through_root = row_flag(row, "load_through_root");
         }
@@ -111,19 +117,35 @@ static bool read_constraints(Catalog *catalog, Session *session, const char *oid
     return true;
 }
 
-static bool may_refer_to_large_objects(const WireCatalog *catalog)
+/* A query for the OIDs that the tables hold, or "" if they have no column for any. */
+static char *select_references(const WireCatalog *catalog)
 {
+    GString *sql = g_string_new(NULL);
     for (size_t i = 0; i < catalog->n_tables; i++) {
-        for (size_t j = 0; j < catalog->tables[i]->n_columns; j++) {
-            const char *type = catalog->tables[i]->columns[j]->type;
-            if (g_str_equal(type, "oid") || g_str_equal(type, "oid[]") || g_str_has_suffix(type, ".lo[]"))
-                return true;
+        const WireTable *table = catalog->tables[i];
+        for (size_t j = 0; j < table->n_columns; j++) {
+            const char *type = table->columns[j]->type;
+            bool is_array = g_str_equal(type, "oid[]") || g_str_has_suffix(type, ".lo[]");
+            if (!is_array && !g_str_equal(type, "oid"))
+                continue;
+            g_autofree char *column = sql_name(table->columns[j]->name);
+            g_autofree char *name = sql_qualified(table->name->schema, table->name->name);
+            g_string_append_printf(sql, "%sSELECT %s(%s)::oid FROM ONLY %s", sql->len ? " UNION ALL " : "",
+                                   is_array ? "unnest" : "", column, name);
         }
     }
-    return false;
+    return g_string_free(sql, false);
 }
 
-static bool read_large_objects(Catalog *catalog, Session *session, GError **error)
+char *catalog_large_object_query(const Catalog *catalog, const char *template)
+{
+    GString *sql = g_string_new(template);
+    g_string_replace(sql, "{objects}", catalog->large_objects, 0);
+    return g_string_free(sql, false);
+}
+
+/* They come unless tables were chosen that cannot refer to any. A restricted export has only those referred to. */
+static bool read_large_objects(Catalog *catalog, Session *session, const Selection *selection, GError **error)
 {
     static const struct {
         const char *name, *type;
@@ -134,7 +156,14 @@ static bool read_large_objects(Catalog *catalog, Session *session, GError **erro
                    {"acl", "text", TYPE_TEXT},
                    {"comment", "text", TYPE_TEXT}};
 
-    g_autoptr(PGresult) summary = session_query(session, SQL_LARGE_OBJECTS_SUMMARY, NO_PARAMS, error);
+    g_autofree char *references = select_references(catalog->description);
+    if (selection->narrowed && !*references)
+        return true;
+    catalog->large_objects = selection->restricted
+        ? g_strdup_printf("(SELECT * FROM pg_largeobject_metadata WHERE oid IN (%s))", references)
+        : g_strdup("pg_largeobject_metadata");
+    g_autofree char *sql = catalog_large_object_query(catalog, SQL_LARGE_OBJECTS_SUMMARY);
+    g_autoptr(PGresult) summary = session_query(session, sql, NO_PARAMS, error);
     if (!summary)
         return false;
     WireTable *table = add_table(catalog, "pg_catalog", "pg_largeobject", NULL);
@@ -151,6 +180,23 @@ static bool read_large_objects(Catalog *catalog, Session *session, GError **erro
         WIRE_ADD(table, columns, column);
     }
     return true;
+}
+
+static bool read_circumstances(WireCatalog *description, Session *session, const Snapshot *snapshot, GError **error)
+{
+    description->collation = columns_default_collation(session, error);
+    g_autoptr(PGresult) server = description->collation ? session_query(session, SQL_SERVER, NO_PARAMS, error) : NULL;
+    for (size_t i = 0; i < snapshot->problems->len; i++)
+        WIRE_ADD(description, problems, wire_problem(snapshot->problems->pdata[i]));
+    if (server && row_flag(first_row(server), "lacks_feedback")) {
+        g_autoptr(GError) warning = NULL;
+        error_set(&warning, ERROR_REFUSED,
+                  "this standby has hot_standby_feedback off, so any vacuum on its primary can end the lease");
+        error_set_hint(&warning,
+                       "Run this on the standby: ALTER SYSTEM SET hot_standby_feedback = on; SELECT pg_reload_conf();");
+        WIRE_ADD(description, warnings, wire_problem(warning));
+    }
+    return server != NULL;
 }
 
 Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error)
@@ -178,8 +224,8 @@ Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error
     g_autofree char *oids = selection_oids(selection, "r");
     if (!read_tables(catalog, session, selection, oids, error) || !read_constraints(catalog, session, oids, error))
         return NULL;
-    if ((!selection->narrowed || may_refer_to_large_objects(description))
-        && !read_large_objects(catalog, session, error))
+    if (!read_large_objects(catalog, session, selection, error)
+        || !read_circumstances(description, session, snapshot, error))
         return NULL;
     return g_steal_pointer(&catalog);
 }
@@ -189,6 +235,7 @@ void catalog_free(Catalog *catalog)
     g_hash_table_unref(catalog->by_name);
     g_hash_table_unref(catalog->by_oid);
     wire_free(catalog->description);
+    g_free(catalog->large_objects);
     g_free(catalog);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     WireCatalog *description; /* All but what concerns the lease. */
     GHashTable *by_name, *by_oid;
+    char *large_objects; /* SQL for the rows of pg_largeobject_metadata that are served. */
     bool has_large_objects;
     bool large_object_pages_readable;
 } Catalog;
@@ -20,6 +21,9 @@ typedef struct {
 MUST_CHECK Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+/* A query of `template` on the large objects that are served, which it calls {objects}. */
+char *catalog_large_object_query(const Catalog *catalog, const char *template);
 
 /* Fails with ERROR_MALFORMED if the name, which may be NULL, is none of the catalog's. */
 MUST_CHECK const CatalogTable *catalog_find(const Catalog *catalog, const WireName *name, GError **error);

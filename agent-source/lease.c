@@ -5,6 +5,7 @@
 
 #include "agent-source/sql.h"
 #include "common/base/log.h"
+#include "common/base/pulse.h"
 #include "common/base/thread.h"
 
 enum {
@@ -13,6 +14,9 @@ enum {
 
 struct Lease {
     const SourceOptions *options;
+    Export *export;
+    Pace *pace;
+    int64_t taken_ms;
     char *id;
     Snapshot *snapshot;
     Catalog *catalog;
@@ -38,7 +42,7 @@ typedef struct {
 
 static void end_for(Lease *lease, char *reason)
 {
-    lease_end(lease, reason);
+    lease_lose(lease, reason);
     g_free(reason);
 }
 
@@ -49,7 +53,7 @@ static PGresult *ask_holder(Lease *lease, const char *sql)
     LOCKED(&lease->holder_mutex);
     PGresult *rows = lease->holder ? session_query(lease->holder, sql, NO_PARAMS, &error) : NULL;
     if (error)
-        lease_end(lease, error->message);
+        lease_lose(lease, error->message);
     return rows;
 }
 
@@ -84,6 +88,7 @@ static void *keep(void *data)
 {
     Lease *lease = data;
     Waiter waiter = {0};
+    pulse_ignore_this_thread();
     while (!stop_raised(&lease->stop)) {
         if (pause_keeper(lease) > lease->options->lease_timeout_ms)
             end_for(lease,
@@ -106,10 +111,11 @@ static char *make_id(void)
     return g_strdup_printf("%016" PRIx64 "%016" PRIx64, random[0], random[1]);
 }
 
-Lease *lease_take(const SourceOptions *options, Session *session, const WireOpenRequest *request, GError **error)
+Lease *lease_take(const SourceOptions *options, Export *export, Session *session, const WireOpenRequest *request,
+                  GError **error)
 {
     g_autoptr(Session) holder = session;
-    g_autoptr(Snapshot) snapshot = snapshot_take(holder, request, error);
+    g_autoptr(Snapshot) snapshot = snapshot_take(holder, export, request, error);
     Catalog *catalog = snapshot ? catalog_read(holder, snapshot, error) : NULL;
     if (!catalog)
         return NULL;
@@ -120,7 +126,9 @@ Lease *lease_take(const SourceOptions *options, Session *session, const WireOpen
     lease->snapshot = g_steal_pointer(&snapshot);
     lease->catalog = catalog;
     lease->holder = g_steal_pointer(&holder);
-    lease->touched_ms = now_ms();
+    lease->export = export_ref(export);
+    lease->pace = pace_new();
+    lease->taken_ms = lease->touched_ms = now_ms();
     pthread_mutex_init(&lease->holder_mutex, NULL);
     pthread_mutex_init(&lease->mutex, NULL);
     pthread_cond_init(&lease->ended, NULL);
@@ -142,6 +150,8 @@ static void lease_clear(void *data)
     wire_free(lease->answer);
     catalog_free(lease->catalog);
     snapshot_free(lease->snapshot);
+    pace_free(lease->pace);
+    export_unref(lease->export);
     g_free(lease->fate);
     g_free(lease->id);
 }
@@ -154,6 +164,21 @@ void lease_unref(Lease *lease)
 const char *lease_id(const Lease *lease)
 {
     return lease->id;
+}
+
+const Export *lease_export(const Lease *lease)
+{
+    return lease->export;
+}
+
+Pace *lease_pace(const Lease *lease)
+{
+    return lease->pace;
+}
+
+int64_t lease_age_ms(const Lease *lease)
+{
+    return now_ms() - lease->taken_ms;
 }
 
 const Snapshot *lease_snapshot(const Lease *lease)
@@ -208,13 +233,19 @@ void lease_end(Lease *lease, const char *reason)
     log_info("lease %.8s ended: %s", lease->id, reason);
 }
 
+void lease_lose(Lease *lease, const char *reason)
+{
+    lease->export->counters->leases_lost += !stop_raised(&lease->stop);
+    lease_end(lease, reason);
+}
+
 Session *lease_borrow_session(Lease *lease, const Stop *stop, GError **error)
 {
     pthread_mutex_lock(&lease->mutex);
     Session *session = g_queue_pop_head(&lease->idle_sessions);
     pthread_mutex_unlock(&lease->mutex);
     if (!session)
-        return session_open(lease->options->db, SESSION_READING, stop, error);
+        return session_open(lease->export->options->db, SESSION_READING, stop, error);
     session_set_stop(session, stop);
     return session;
 }

@@ -5,18 +5,21 @@
 #pragma once
 
 #include "agent-source/catalog.h"
-#include "agent-source/options.h"
+#include "agent-source/pace.h"
 
 typedef struct Lease Lease;
 
 /* Takes over `session`, in which the snapshot is taken. `options` must outlive the lease. */
-MUST_CHECK Lease *lease_take(const SourceOptions *options, Session *session, const WireOpenRequest *request,
-                             GError **error);
+MUST_CHECK Lease *lease_take(const SourceOptions *options, Export *export, Session *session,
+                             const WireOpenRequest *request, GError **error);
 Lease *lease_ref(Lease *lease);
 void lease_unref(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_unref)
 
 const char *lease_id(const Lease *lease);
+const Export *lease_export(const Lease *lease);
+Pace *lease_pace(const Lease *lease);
+int64_t lease_age_ms(const Lease *lease);
 const Snapshot *lease_snapshot(const Lease *lease);
 const Catalog *lease_catalog(const Lease *lease);
 
@@ -35,6 +38,9 @@ void lease_mark_used(Lease *lease);
 
 /* Releases the snapshot and the locks. `reason` completes "the lease ended: ...". Only the first counts. */
 void lease_end(Lease *lease, const char *reason);
+
+/* The same for an end that the target did not ask for. */
+void lease_lose(Lease *lease, const char *reason);
 
 /* A session outside any transaction. Give it back with lease_return_session, in whatever state. */
 MUST_CHECK Session *lease_borrow_session(Lease *lease, const Stop *stop, GError **error);

@@ -57,13 +57,13 @@ static bool reserve(Leases *leases, GError **error)
     return true;
 }
 
-Lease *leases_take(Leases *leases, Session *session, const WireOpenRequest *request, GError **error)
+Lease *leases_take(Leases *leases, Export *export, Session *session, const WireOpenRequest *request, GError **error)
 {
     if (!reserve(leases, error)) {
         session_close(session);
         return NULL;
     }
-    Lease *lease = lease_take(leases->options, session, request, error);
+    Lease *lease = lease_take(leases->options, export, session, request, error);
     LOCKED(&leases->mutex);
     leases->being_taken--;
     if (lease)
@@ -80,4 +80,19 @@ Lease *leases_find(Leases *leases, const char *id, GError **error)
     }
     error_set(error, ERROR_LEASE_LOST, "the lease ended long ago, or the agent was restarted");
     return NULL;
+}
+
+size_t leases_count(Leases *leases, const char *export_name, int64_t *oldest_ms)
+{
+    LOCKED(&leases->mutex);
+    size_t count = 0;
+    *oldest_ms = 0;
+    for (size_t i = 0; i < leases->all->len; i++) {
+        const Lease *lease = leases->all->pdata[i];
+        if (stop_raised(lease_stop(lease)) || (export_name && !g_str_equal(lease_export(lease)->name, export_name)))
+            continue;
+        count++;
+        *oldest_ms = MAX(*oldest_ms, lease_age_ms(lease));
+    }
+    return count;
 }

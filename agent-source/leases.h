@@ -10,7 +10,11 @@ void leases_free(Leases *leases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leases, leases_free)
 
 /* lease_take, or ERROR_BUSY at the limit. */
-MUST_CHECK Lease *leases_take(Leases *leases, Session *session, const WireOpenRequest *request, GError **error);
+MUST_CHECK Lease *leases_take(Leases *leases, Export *export, Session *session, const WireOpenRequest *request,
+                              GError **error);
 
 /* A reference to the lease, which may have ended. One that is not known is ERROR_LEASE_LOST. */
 MUST_CHECK Lease *leases_find(Leases *leases, const char *id, GError **error);
+
+/* Counts the live leases of the export with that name, or with NULL of all, and gives the age of the oldest. */
+size_t leases_count(Leases *leases, const char *export_name, int64_t *oldest_ms);

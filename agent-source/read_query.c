@@ -33,6 +33,8 @@ static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GEr
 
 static void add_column(ReadQuery *query, const WireColumn *column, GString *list)
 {
+    if (g_str_has_suffix(column->type, "[]"))
+        g_array_append_val(query->arrays, query->types->len);
     g_array_append_val(query->types, column->type_oid);
     g_string_append(list, ", ");
     sql_append_name(list, column->name);
@@ -141,6 +143,7 @@ static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const
     g_string_replace(query->sql, "{after_item}", NUMBER(rowid_item(query->after)), 0);
     g_string_replace(query->sql, "{last_page}", NUMBER(rowid_page(last)), 0);
     g_string_replace(query->sql, "{last_item}", NUMBER(rowid_item(last)), 0);
+    g_string_replace(query->sql, "{objects}", catalog->large_objects, 0); /* Last, since it holds names. */
     return true;
 }
 
@@ -149,6 +152,7 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
 {
     g_autoptr(ReadQuery) query = g_new0(ReadQuery, 1);
     query->types = g_array_new(false, false, sizeof(uint32_t));
+    query->arrays = g_array_new(false, false, sizeof(guint));
     query->sql = g_string_new("COPY (");
     query->format = as_text || read->as_text ? ROW_FORMAT_TEXT : ROW_FORMAT_BINARY;
     query->table = catalog_find(catalog, read->table, error);
@@ -169,6 +173,7 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
 void read_query_free(ReadQuery *query)
 {
     g_array_unref(query->types);
+    g_array_unref(query->arrays);
     g_string_free(query->sql, true);
     g_free(query);
 }

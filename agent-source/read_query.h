@@ -6,8 +6,9 @@
 typedef struct {
     const CatalogTable *table;
     RowFormat format;
-    GArray *types; /* Each column's type OID. The COPY gives the rowid before them. */
-    Rowid after;   /* Every row's rowid is greater. */
+    GArray *types;  /* Each column's type OID. The COPY gives the rowid before them. */
+    GArray *arrays; /* The places of the columns that are arrays. */
+    Rowid after;    /* Every row's rowid is greater. */
     GString *sql;
 } ReadQuery;
 

@@ -13,6 +13,7 @@ typedef struct {
     const WireGetRequest *request;
     size_t fetch_count;
     uint64_t batches_left, bytes_sent;
+    int64_t sent_us; /* When the last response left. */
     Batch *batch;
     Encoder *encoder;
     GString *packed;
@@ -29,6 +30,23 @@ static bool is_at_limit(const Get *get)
     return get->batches_left == 0 || (get->request->byte_limit && get->bytes_sent >= get->request->byte_limit);
 }
 
+static bool send_paced(Get *get, const WireGetResponse *response, GError **error)
+{
+    Pace *pace = lease_pace(get->call->lease);
+    int64_t made_us = g_get_monotonic_time();
+    if (!pace_admit(pace, response->data.len, rpc_stop(get->call->exchange), error))
+        return false;
+    int64_t admitted_us = g_get_monotonic_time();
+    if (!rpc_send(get->call->exchange, response, error))
+        return false;
+    int64_t sent_us = g_get_monotonic_time();
+    pace_account(pace, made_us - get->sent_us, admitted_us - made_us, sent_us - admitted_us);
+    get->sent_us = sent_us;
+    get->bytes_sent += response->data.len;
+    lease_export(get->call->lease)->counters->sent_bytes += response->data.len;
+    return lease_touch(get->call->lease, error);
+}
+
 /* `last` gets the last piece of `data`. */
 static bool send_pieces(Get *get, const GString *data, WireGetResponse *last, GError **error)
 {
@@ -38,19 +56,19 @@ static bool send_pieces(Get *get, const GString *data, WireGetResponse *last, GE
     size_t sent = 0;
     for (; data->len - sent > PIECE_BYTES; sent += PIECE_BYTES) {
         piece.data = (ProtobufCBinaryData){PIECE_BYTES, (uint8_t *)data->str + sent};
-        if (!rpc_send(get->call->exchange, &piece, error))
+        if (!send_paced(get, &piece, error))
             return false;
     }
     WireGetResponse end = *last;
     end.data = (ProtobufCBinaryData){data->len - sent, (uint8_t *)data->str + sent};
-    get->bytes_sent += data->len;
-    return rpc_send(get->call->exchange, &end, error) && lease_touch(get->call->lease, error);
+    return send_paced(get, &end, error);
 }
 
 static bool send_batch(Get *get, uint32_t read, bool more, GError **error)
 {
     const Batch *batch = get->batch;
     bool packing = get->request->encoding == GET_ENCODING(COLUMNS) && batch->count > 0;
+    encoder_set_effort(get->encoder, pace_effort(lease_pace(get->call->lease)));
     if (packing && !encoder_encode(get->encoder, batch, get->packed, error))
         return false;
 
@@ -61,6 +79,7 @@ static bool send_batch(Get *get, uint32_t read, bool more, GError **error)
     for (size_t row = packing ? batch->count - 1 : 0; row < batch->count; row++)
         WIRE_ADD(response, rowids, wire_rowid(batch->rows[row].rowid));
     get->batches_left -= batch->count > 0;
+    lease_export(get->call->lease)->counters->rows += batch->count;
     return send_pieces(get, packing ? get->packed : batch->data, response, error);
 }
 
@@ -120,6 +139,7 @@ bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
     if (!check_read_count(wanted->n_reads, error) || !scan_join(lease_snapshot(call->lease), call->session, error))
         return false;
 
+    pace_set_limit(lease_pace(call->lease), wanted->rate_limit);
     g_autoptr(Batch) batch = batch_new();
     g_autoptr(Encoder) encoder = encoder_new();
     g_autoptr(GString) packed = g_string_new(NULL);
@@ -127,6 +147,7 @@ bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
                .request = wanted,
                .fetch_count = wanted->fetch_count ? wanted->fetch_count : WIRE_DEFAULT_FETCH_COUNT,
                .batches_left = MAX(1, wanted->batch_limit),
+               .sent_us = g_get_monotonic_time(),
                .batch = batch,
                .encoder = encoder,
                .packed = packed};

@@ -6,7 +6,6 @@
 
 /* A call on a live lease, with a session of its own that is outside any transaction. */
 typedef struct {
-    const SourceOptions *options;
     RpcExchange *exchange;
     Lease *lease;
     Session *session;

@@ -19,7 +19,8 @@ struct Scan {
 bool scan_join(const Snapshot *snapshot, Session *session, GError **error)
 {
     /* The planner would rather read a whole table than a wide range of it. */
-    return snapshot_join(snapshot, session, error) && session_run(session, "SET LOCAL enable_seqscan = off", error);
+    return snapshot_check_sound(snapshot, error) && snapshot_join(snapshot, session, error)
+        && session_run(session, "SET LOCAL enable_seqscan = off", error);
 }
 
 static bool fail(const ReadQuery *query, GError **error)
@@ -92,6 +93,40 @@ void scan_free(Scan *scan)
     g_free(scan);
 }
 
+/*
+ * An array that once had a NULL may still say that it has, which a copy of it will not. Without that flag, equal
+ * arrays hash alike.
+ */
+static void correct_null_flag(CopyField array)
+{
+    enum {
+        FLAG_END = 8,
+        HEADER_BYTES = 12,
+        DIMENSION_BYTES = 8
+    };
+    if (array.size < HEADER_BYTES || !array.data[FLAG_END - 1])
+        return;
+    for (size_t at = HEADER_BYTES + DIMENSION_BYTES * copy_integer(array.data, 4); at < array.size; at += 4) {
+        uint64_t size = copy_integer(array.data + at, 4);
+        if (size == UINT32_MAX)
+            return;
+        at += size;
+    }
+    ((char *)array.data)[FLAG_END - 1] = 0;
+}
+
+static bool correct_arrays(const ReadQuery *query, Batch *batch, GError **error)
+{
+    g_autofree CopyField *fields = g_new(CopyField, query->types->len);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (!copy_split_row(batch, row, fields, query->types->len, error))
+            return false;
+        for (guint i = 0; i < query->arrays->len; i++)
+            correct_null_flag(fields[g_array_index(query->arrays, guint, i)]);
+    }
+    return true;
+}
+
 bool scan_next(Scan *scan, size_t fetch_count, Batch *batch, GError **error)
 {
     batch_clear(batch);
@@ -106,7 +141,8 @@ bool scan_next(Scan *scan, size_t fetch_count, Batch *batch, GError **error)
         if (!read_ahead(scan, error))
             return false;
     }
-    return true;
+    return batch->format == ROW_FORMAT_TEXT || scan->query->arrays->len == 0
+        || correct_arrays(scan->query, batch, error);
 }
 
 bool scan_has_more(const Scan *scan)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent-source/sql.h"
+#include "common/base/log.h"
 #include "common/pg/pattern.h"
 
 static void relation_free(void *data)
@@ -55,28 +56,22 @@ static GHashTable *read_visible(Session *session, GError **error)
     return visible;
 }
 
-static bool apply_pattern(Selection *selection, GHashTable *visible, const char *text, bool excluding, GError **error)
+/* Marks what the pattern matches. With `visible` NULL, a bare name matches in every schema. */
+static bool apply_pattern(Selection *selection, GHashTable *visible, const char *text, bool excluding, bool *matched,
+                          GError **error)
 {
     g_autoptr(Pattern) pattern = pattern_new(text, error);
-    if (!pattern)
-        return false;
-    bool matched = false;
-    for (size_t i = 0; i < selection->relations->len; i++) {
+    *matched = false;
+    for (size_t i = 0; pattern && i < selection->relations->len; i++) {
         Relation *relation = selection->relations->pdata[i];
-        if (pattern_matches(pattern, relation->schema, relation->name,
-                            g_hash_table_contains(visible, GUINT_TO_POINTER(relation->oid)))) {
+        if (!relation->withheld
+            && pattern_matches(pattern, relation->schema, relation->name,
+                               !visible || g_hash_table_contains(visible, GUINT_TO_POINTER(relation->oid)))) {
             *(excluding ? &relation->excluded : &relation->included) = true;
-            matched = true;
+            *matched = true;
         }
     }
-    if (!matched && excluding)
-        g_ptr_array_add(selection->idle_excludes, g_strdup(text));
-    if (matched || excluding)
-        return true;
-    error_set(error, ERROR_REFUSED, "no table matches --table %s", text);
-    return error_set_hint(error,
-                          "Write SCHEMA.TABLE for a table outside the search path, and put double quotes around "
-                          "a name with capitals: --table 'sales.\"Orders\"'.");
+    return pattern != NULL;
 }
 
 /* What a pattern says of a table holds for its partitions and children, whose rows a query on it returns. */
@@ -106,7 +101,7 @@ static bool read_left_out(Selection *selection, Session *session, GError **error
         const Relation *relation = selection->relations->pdata[i];
         if (relation->chosen)
             sql_array_add(chosen, NUMBER(relation->oid));
-        else if (relation->excluded || strchr("rpf", relation->kind))
+        else if (relation->excluded || relation->withheld || strchr("rpf", relation->kind))
             sql_array_add(unchosen, NUMBER(relation->oid));
     }
     g_autoptr(PGresult) rows = session_query(session, SQL_LEFT_OUT, PARAMS(chosen->str, unchosen->str), error);
@@ -122,30 +117,76 @@ static bool read_left_out(Selection *selection, Session *session, GError **error
     return true;
 }
 
-static bool apply_patterns(Selection *selection, Session *session, const WireOpenRequest *request, GError **error)
+/* A mistyped name among the exclusions would let the table out. The target is not told which it is. */
+static bool apply_export_patterns(Selection *selection, GHashTable *visible, const Export *export, bool excluding,
+                                  GError **error)
+{
+    for (char **text = excluding ? export->options->excludes : export->options->tables; *text; text++) {
+        g_autoptr(GError) failure = NULL;
+        bool matched;
+        if (apply_pattern(selection, excluding ? NULL : visible, *text, excluding, &matched, &failure)
+            && (matched || strchr(*text, '*')))
+            continue;
+        log_warning("export \"%s\": %s%s", export->name, failure ? failure->message : "no table matches ",
+                    failure ? "" : *text);
+        error_set(error, ERROR_REFUSED, "a pattern in the configuration of export \"%s\" is wrong", export->name);
+        return error_set_hint(error, "The source agent's log names it.");
+    }
+    return true;
+}
+
+static bool withhold(Selection *selection, GHashTable *visible, const Export *export, GError **error)
+{
+    if (!apply_export_patterns(selection, visible, export, false, error)
+        || !apply_export_patterns(selection, visible, export, true, error))
+        return false;
+    pass_down(selection);
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        Relation *relation = selection->relations->pdata[i];
+        relation->withheld = relation->excluded || (export->options->tables[0] && !relation->included);
+        relation->included = relation->excluded = false;
+    }
+    return true;
+}
+
+static bool apply_request(Selection *selection, GHashTable *visible, const WireOpenRequest *request, GError **error)
 {
     if (request->n_tables > WIRE_MAX_PATTERNS || request->n_excludes > WIRE_MAX_PATTERNS)
         return error_set(error, ERROR_REFUSED, "too many patterns: the limit is %d of each kind", WIRE_MAX_PATTERNS);
-    g_autoptr(GHashTable) visible = read_visible(session, error);
-    if (!visible)
-        return false;
+    bool matched;
     for (size_t i = 0; i < request->n_tables; i++) {
-        if (!apply_pattern(selection, visible, request->tables[i], false, error))
+        if (!apply_pattern(selection, visible, request->tables[i], false, &matched, error))
             return false;
+        if (!matched) {
+            error_set(error, ERROR_REFUSED, "no table matches --table %s", request->tables[i]);
+            return error_set_hint(error,
+                                  "Write SCHEMA.TABLE for a table outside the search path, and put double quotes "
+                                  "around a name with capitals: --table 'sales.\"Orders\"'.");
+        }
     }
     for (size_t i = 0; i < request->n_excludes; i++) {
-        if (!apply_pattern(selection, visible, request->excludes[i], true, error))
+        if (!apply_pattern(selection, visible, request->excludes[i], true, &matched, error))
             return false;
+        if (!matched)
+            g_ptr_array_add(selection->idle_excludes, g_strdup(request->excludes[i]));
     }
     pass_down(selection);
     for (size_t i = 0; i < selection->relations->len; i++) {
         Relation *relation = selection->relations->pdata[i];
-        relation->chosen = (relation->included || !selection->narrowed) && !relation->excluded;
+        relation->chosen = (relation->included || request->n_tables == 0) && !relation->excluded && !relation->withheld;
     }
-    return read_left_out(selection, session, error);
+    return true;
 }
 
-Selection *selection_read(Session *session, const WireOpenRequest *request, GError **error)
+static bool apply_patterns(Selection *selection, Session *session, const Export *export, const WireOpenRequest *request,
+                           GError **error)
+{
+    g_autoptr(GHashTable) visible = read_visible(session, error);
+    return visible && withhold(selection, visible, export, error) && apply_request(selection, visible, request, error)
+        && read_left_out(selection, session, error);
+}
+
+Selection *selection_read(Session *session, const Export *export, const WireOpenRequest *request, GError **error)
 {
     g_autoptr(PGresult) rows = session_query(session, SQL_RELATIONS, NO_PARAMS, error);
     if (!rows)
@@ -155,14 +196,15 @@ Selection *selection_read(Session *session, const WireOpenRequest *request, GErr
     selection->by_oid = g_hash_table_new(NULL, NULL);
     selection->left_out = g_hash_table_new(NULL, NULL);
     selection->idle_excludes = g_ptr_array_new_with_free_func(g_free);
-    selection->narrowed = request->n_tables > 0;
+    selection->restricted = export->restricted;
+    selection->narrowed = request->n_tables > 0 || export->restricted;
     FOR_ROWS(row, rows) {
         Relation *relation = relation_new(row);
         relation->chosen = true;
         g_ptr_array_add(selection->relations, relation);
         g_hash_table_insert(selection->by_oid, GUINT_TO_POINTER(relation->oid), relation);
     }
-    if (request->n_tables + request->n_excludes > 0 && !apply_patterns(selection, session, request, error))
+    if ((selection->narrowed || request->n_excludes > 0) && !apply_patterns(selection, session, export, request, error))
         return NULL;
     return g_steal_pointer(&selection);
 }
@@ -206,15 +248,15 @@ static bool check_relation(const Relation *relation, const char *role, GError **
     return true;
 }
 
-bool selection_check_access(const Selection *selection, Session *session, GError **error)
+void selection_check_access(const Selection *selection, Session *session, GPtrArray *problems)
 {
     g_autofree char *role = sql_name(PQuser(session_connection(session)));
     for (size_t i = 0; i < selection->relations->len; i++) {
         const Relation *relation = selection->relations->pdata[i];
-        if (selection_brings(selection, relation) && !check_relation(relation, role, error))
-            return false;
+        GError *problem = NULL;
+        if (selection_brings(selection, relation) && !check_relation(relation, role, &problem))
+            g_ptr_array_add(problems, problem);
     }
-    return true;
 }
 
 char *selection_oids(const Selection *selection, const char *kinds)

@@ -1,6 +1,7 @@
 /* The source database's relations, and which of them a target's patterns choose. */
 #pragma once
 
+#include "agent-source/exports.h"
 #include "common/pg/session.h"
 #include "common/rpc/messages.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     char *condition; /* and the WHERE clause for those rows, or "". */
     bool readable, rows_hidden, absent;
     bool included, excluded; /* It, or an ancestor, matches a pattern. */
+    bool withheld;           /* The export does not offer it. */
     bool chosen;
     bool needed; /* A chosen table is built on it. */
 } Relation;
@@ -38,18 +40,20 @@ typedef struct {
 typedef struct {
     GPtrArray *relations; /* By schema and name. */
     GHashTable *by_oid;
+    bool restricted;      /* The export is. */
     bool narrowed;        /* Only the chosen relations come, with what they need. Else all comes but `left_out`. */
     GHashTable *left_out; /* The object_key of whatever was not chosen, or needs something that was not. */
     GPtrArray *idle_excludes;
 } Selection;
 
 /* Refuses a pattern in `tables` that matches nothing. */
-MUST_CHECK Selection *selection_read(Session *session, const WireOpenRequest *request, GError **error);
+MUST_CHECK Selection *selection_read(Session *session, const Export *export, const WireOpenRequest *request,
+                                     GError **error);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
 
-/* Refuses a selection of which this role cannot read every row. */
-MUST_CHECK bool selection_check_access(const Selection *selection, Session *session, GError **error);
+/* Adds a refusal to `problems` for each relation of which this role cannot read every row. */
+void selection_check_access(const Selection *selection, Session *session, GPtrArray *problems);
 
 /* NULL if it is not among the relations. */
 Relation *selection_find(const Selection *selection, Oid oid);

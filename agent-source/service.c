@@ -1,6 +1,5 @@
 #include "agent-source/service.h"
 
-#include "agent-source/leases.h"
 #include "agent-source/rows.h"
 #include "agent-source/schema/schema.h"
 #include "agent-source/sequences.h"
@@ -12,22 +11,10 @@ enum {
     OLDEST_SERVER_VERSION = 120000
 };
 
-struct Service {
-    const SourceOptions *options;
-    char *export_name;
-    Leases *leases;
-};
-
-/* Connects to an export's database. It is asked each time who it is, since it may have been replaced. */
-static Session *connect_export(const Service *service, const char *export_name, const Stop *stop,
-                               WireIdentity **identity, GError **error)
+/* The database is asked each time who it is, since it may have been replaced. */
+static Session *connect_export(const Export *export, const Stop *stop, WireIdentity **identity, GError **error)
 {
-    if (*export_name && !g_str_equal(export_name, service->export_name)) {
-        error_set(error, ERROR_REFUSED, "there is no export \"%s\"", export_name);
-        error_set_hint(error, "This agent serves \"%s\". Leave --export out.", service->export_name);
-        return NULL;
-    }
-    g_autoptr(Session) session = session_open(service->options->db, SESSION_READING, stop, error);
+    g_autoptr(Session) session = session_open(export->options->db, SESSION_READING, stop, error);
     if (session && PQserverVersion(session_connection(session)) < OLDEST_SERVER_VERSION) {
         error_set(error, ERROR_REFUSED, "the source database must run PostgreSQL 12 or later");
         return NULL;
@@ -36,17 +23,28 @@ static Session *connect_export(const Service *service, const char *export_name, 
     if (!rows)
         return NULL;
     *identity = wire_identity_new();
-    (*identity)->export_name = row_copy(first_row(rows), "name");
-    (*identity)->database_id = row_copy(first_row(rows), "database_id");
+    (*identity)->export_name = g_strdup(export->name);
+    (*identity)->database_id = g_strconcat(row_text(first_row(rows), "database_id"), "/", export->name, NULL);
     return g_steal_pointer(&session);
 }
 
 static bool serve_identify(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
+    const Service *service = context;
     const WireIdentifyRequest *wanted = request;
+    g_autoptr(Export) export = exports_open(service->exports, wanted->export_name, rpc_client(exchange), error);
     g_autoptr(WireIdentity) identity = NULL;
-    g_autoptr(Session) session = connect_export(context, wanted->export_name, rpc_stop(exchange), &identity, error);
+    g_autoptr(Session) session = export ? connect_export(export, rpc_stop(exchange), &identity, error) : NULL;
     return session && rpc_send(exchange, identity, error);
+}
+
+/* A reload may have taken the export from the client since it got the lease. */
+static Lease *find_lease(const Service *service, const RpcExchange *exchange, const char *id, GError **error)
+{
+    g_autoptr(Lease) lease = leases_find(service->leases, id, error);
+    return lease && exports_admit(service->exports, lease_export(lease), rpc_client(exchange), error)
+        ? g_steal_pointer(&lease)
+        : NULL;
 }
 
 static bool send_catalog(const Service *service, RpcExchange *exchange, Lease *lease, WireIdentity *identity,
@@ -66,7 +64,8 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
     Service *service = context;
     const WireOpenRequest *wanted = request;
     g_autoptr(WireIdentity) identity = NULL;
-    g_autoptr(Session) session = connect_export(service, wanted->export_name, rpc_stop(exchange), &identity, error);
+    g_autoptr(Export) export = exports_open(service->exports, wanted->export_name, rpc_client(exchange), error);
+    g_autoptr(Session) session = export ? connect_export(export, rpc_stop(exchange), &identity, error) : NULL;
     if (!session)
         return false;
     if (*wanted->database_id && !g_str_equal(wanted->database_id, identity->database_id)) {
@@ -80,16 +79,16 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
 
     g_autoptr(GError) fate = NULL;
     g_autoptr(Lease) old = *wanted->lease ? leases_find(service->leases, wanted->lease, &fate) : NULL;
-    if (old && lease_probe(old, &fate))
+    if (old && g_str_equal(lease_export(old)->name, export->name) && lease_probe(old, &fate))
         return send_catalog(service, exchange, old, identity, NULL, error);
 
-    g_autoptr(Lease) lease = leases_take(service->leases, g_steal_pointer(&session), wanted, error);
+    g_autoptr(Lease) lease = leases_take(service->leases, export, g_steal_pointer(&session), wanted, error);
     if (!lease) {
         log_warning("no lease for %s: %s", rpc_peer(exchange), (*error)->message);
         return false;
     }
-    log_info("lease %.8s taken for %s: %u tables", lease_id(lease), rpc_peer(exchange),
-             g_hash_table_size(lease_catalog(lease)->by_oid));
+    log_info("lease %.8s on \"%s\" taken for \"%s\" at %s: %u tables", lease_id(lease), export->name,
+             rpc_client(exchange), rpc_peer(exchange), g_hash_table_size(lease_catalog(lease)->by_oid));
     if (send_catalog(service, exchange, lease, identity, fate, error))
         return true;
     lease_end(lease, "the target went away before it heard of it");
@@ -100,23 +99,26 @@ static bool serve_renew(void *context, RpcExchange *exchange, const void *reques
 {
     const Service *service = context;
     const WireRenewRequest *wanted = request;
-    g_autoptr(Lease) lease = leases_find(service->leases, wanted->lease, error);
+    g_autoptr(Lease) lease = find_lease(service, exchange, wanted->lease, error);
     g_autoptr(WireRenewResponse) response = wire_renew_response_new();
-    return lease && lease_touch(lease, error) && rpc_send(exchange, response, error);
+    if (!lease || !lease_touch(lease, error))
+        return false;
+    pace_set_limit(lease_pace(lease), wanted->rate_limit);
+    pace_review(lease_pace(lease), wanted->behind, response);
+    return rpc_send(exchange, response, error);
 }
 
 typedef bool LeaseHandler(const LeaseCall *call, const void *request, GError **error);
 
 /* Runs `handle` so that it stops when the lease ends, and ends the lease if `handle` finds it spoilt. */
-static bool run_on_lease(const Service *service, RpcExchange *exchange, Lease *lease, LeaseHandler *handle,
-                         const void *request, GError **error)
+static bool run_on_lease(RpcExchange *exchange, Lease *lease, LeaseHandler *handle, const void *request, GError **error)
 {
     if (!lease_touch(lease, error))
         return false;
     Stop *stop = rpc_stop(exchange);
     stop->parent = lease_stop(lease);
     g_autoptr(GError) failure = NULL;
-    LeaseCall call = {service->options, exchange, lease, lease_borrow_session(lease, stop, &failure)};
+    LeaseCall call = {exchange, lease, lease_borrow_session(lease, stop, &failure)};
     bool handled = call.session && handle(&call, request, &failure);
     if (call.session)
         lease_return_session(lease, call.session);
@@ -125,7 +127,7 @@ static bool run_on_lease(const Service *service, RpcExchange *exchange, Lease *l
         return true;
 
     if (error_is(failure, ERROR_LEASE_LOST))
-        lease_end(lease, failure->message);
+        lease_lose(lease, failure->message);
     else if (!error_is(failure, ERROR_STOPPED))
         log_warning("a call from %s failed: %s", rpc_peer(exchange), failure->message);
     return lease_probe(lease, error) && error_pass(error, &failure);
@@ -134,17 +136,17 @@ static bool run_on_lease(const Service *service, RpcExchange *exchange, Lease *l
 static bool serve_get_schema(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
     const Service *service = context;
-    g_autoptr(Lease) lease = leases_find(service->leases, ((const WireSchemaRequest *)request)->lease, error);
-    return lease && run_on_lease(service, exchange, lease, schema_serve, request, error);
+    g_autoptr(Lease) lease = find_lease(service, exchange, ((const WireSchemaRequest *)request)->lease, error);
+    return lease && run_on_lease(exchange, lease, schema_serve, request, error);
 }
 
 static bool serve_reading(const Service *service, RpcExchange *exchange, const char *lease_name, LeaseHandler *handle,
                           const void *request, GError **error)
 {
-    g_autoptr(Lease) lease = leases_find(service->leases, lease_name, error);
+    g_autoptr(Lease) lease = find_lease(service, exchange, lease_name, error);
     if (lease)
         lease_mark_used(lease);
-    return lease && run_on_lease(service, exchange, lease, handle, request, error);
+    return lease && run_on_lease(exchange, lease, handle, request, error);
 }
 
 static bool serve_get(void *context, RpcExchange *exchange, const void *request, GError **error)
@@ -163,7 +165,7 @@ static bool confirm(const LeaseCall *call, const void *request, GError **error)
     (void)request;
     const Snapshot *snapshot = lease_snapshot(call->lease);
     g_autoptr(WireCloseResponse) answer = wire_close_response_new();
-    if (!snapshot_confirm_names(snapshot, call->session, error)
+    if (!snapshot_check_sound(snapshot, error) || !snapshot_confirm_names(snapshot, call->session, error)
         || !sequences_read(snapshot->selection, call->session, answer, error) || !lease_probe(call->lease, error))
         return false;
     lease_keep_answer(call->lease, g_steal_pointer(&answer));
@@ -174,7 +176,7 @@ static bool serve_close(void *context, RpcExchange *exchange, const void *reques
 {
     const Service *service = context;
     const WireCloseRequest *wanted = request;
-    g_autoptr(Lease) lease = leases_find(service->leases, wanted->lease, error);
+    g_autoptr(Lease) lease = find_lease(service, exchange, wanted->lease, error);
     if (!lease)
         return false;
     if (wanted->abandon) {
@@ -182,7 +184,7 @@ static bool serve_close(void *context, RpcExchange *exchange, const void *reques
         g_autoptr(WireCloseResponse) nothing = wire_close_response_new();
         return rpc_send(exchange, nothing, error);
     }
-    if (!lease_answer(lease) && !run_on_lease(service, exchange, lease, confirm, request, error))
+    if (!lease_answer(lease) && !run_on_lease(exchange, lease, confirm, request, error))
         return false;
     lease_end(lease, "the target closed it");
     return rpc_send(exchange, lease_answer(lease), error);
@@ -191,10 +193,15 @@ static bool serve_close(void *context, RpcExchange *exchange, const void *reques
 static bool serve_health_check(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
     (void)request;
-    g_autoptr(WireIdentity) identity = NULL;
-    g_autoptr(Session) session = connect_export(context, "", rpc_stop(exchange), &identity, NULL);
+    g_autoptr(GPtrArray) exports = exports_list(((const Service *)context)->exports);
+    bool serving = false;
+    for (size_t i = 0; !serving && i < exports->len; i++) {
+        g_autoptr(WireIdentity) identity = NULL;
+        g_autoptr(Session) session = connect_export(exports->pdata[i], rpc_stop(exchange), &identity, NULL);
+        serving = session != NULL;
+    }
     Grpc__Health__V1__HealthCheckResponse response = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;
-    response.status = session ? GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING
+    response.status = serving ? GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__SERVING
                               : GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__SERVING_STATUS__NOT_SERVING;
     return rpc_send(exchange, &response, error);
 }
@@ -210,28 +217,3 @@ const RpcRoute SERVICE_ROUTES[] = {
     {&RPC_HEALTH_CHECK, serve_health_check},
     {0},
 };
-
-Service *service_new(const SourceOptions *options, GError **error)
-{
-    g_autoptr(Service) service = g_new0(Service, 1);
-    service->options = options;
-    service->leases = leases_new(options);
-    g_autoptr(WireIdentity) identity = NULL;
-    g_autoptr(Session) session = connect_export(service, "", NULL, &identity, error);
-    if (!session)
-        return NULL;
-    service->export_name = g_strdup(identity->export_name);
-    return g_steal_pointer(&service);
-}
-
-void service_free(Service *service)
-{
-    leases_free(service->leases);
-    g_free(service->export_name);
-    g_free(service);
-}
-
-const char *service_export_name(const Service *service)
-{
-    return service->export_name;
-}

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "agent-source/sql.h"
+#include "common/base/problems.h"
 
 enum {
     MAX_ATTEMPTS = 10
@@ -24,24 +25,30 @@ static bool check_lock_room(Session *session, size_t tables, GError **error)
                           row_number(first_row(room), "suggestion"));
 }
 
-/* Neither BEGIN nor LOCK takes the snapshot, so no rewrite or change of columns can come between the two. */
-static bool begin_and_lock(Session *session, const WireOpenRequest *request, GError **error)
+static bool find_problems(Snapshot *snapshot, Session *session, GError **error)
 {
-    g_autoptr(Selection) selection = selection_read(session, request, error);
-    if (!selection || !selection_check_access(selection, session, error))
-        return false;
+    size_t tables = 0;
+    for (size_t i = 0; i < snapshot->selection->relations->len; i++) {
+        const Relation *relation = snapshot->selection->relations->pdata[i];
+        tables += relation->chosen && relation_is_lockable(relation);
+    }
+    selection_check_access(snapshot->selection, session, snapshot->problems);
+    snapshot->crowded = !check_lock_room(session, tables, error);
+    return !snapshot->crowded || problems_note(snapshot->problems, error);
+}
+
+/* Neither BEGIN nor LOCK takes the snapshot, so no rewrite or change of columns can come between the two. */
+static bool begin_and_lock(const Snapshot *snapshot, Session *session, GError **error)
+{
     g_autoptr(GString) sql = g_string_new(BEGIN);
     size_t tables = 0;
-    for (size_t i = 0; i < selection->relations->len; i++) {
-        const Relation *relation = selection->relations->pdata[i];
+    for (size_t i = 0; snapshot->problems->len == 0 && i < snapshot->selection->relations->len; i++) {
+        const Relation *relation = snapshot->selection->relations->pdata[i];
         if (relation->chosen && relation_is_lockable(relation))
             g_string_append_printf(sql, "%s ONLY %s", tables++ ? "," : "; SET LOCAL lock_timeout = '10s'; LOCK TABLE",
                                    relation->quoted);
     }
-    g_string_append(sql, tables ? " IN ACCESS SHARE MODE" : "");
-    if (!check_lock_room(session, tables, error))
-        return false;
-    if (session_run(session, sql->str, error))
+    if (session_run(session, g_string_append(sql, tables ? " IN ACCESS SHARE MODE" : "")->str, error))
         return true;
     if (error_has_sqlstate(*error, "55P03") || error_has_sqlstate(*error, "40P01")) {
         error_adopt(error, ERROR_BUSY, g_steal_pointer(error));
@@ -57,36 +64,51 @@ static PGresult *read_names(const Snapshot *snapshot, Session *session, GError *
 }
 
 /* Fails with ERROR_LEASE_LOST if the snapshot shows a chosen table that was not there to be locked. */
-static Snapshot *export_snapshot(Session *session, const WireOpenRequest *request, GError **error)
+static bool check_locks(const Snapshot *snapshot, Session *session, GError **error)
+{
+    g_autofree char *tables = selection_oids(snapshot->selection, "rp");
+    g_autoptr(PGresult) unlocked = session_query(session, SQL_UNLOCKED, PARAMS(tables), error);
+    return unlocked
+        && (PQntuples(unlocked) == 0 || snapshot->problems->len > 0
+            || error_set(error, ERROR_LEASE_LOST, "a table appeared"));
+}
+
+static bool choose(Snapshot *snapshot, Session *session, const Export *export, const WireOpenRequest *request,
+                   GError **error)
+{
+    g_clear_pointer(&snapshot->selection, selection_free);
+    snapshot->selection = selection_read(session, export, request, error);
+    return snapshot->selection != NULL;
+}
+
+static bool export_snapshot(Snapshot *snapshot, Session *session, GError **error)
 {
     g_autoptr(PGresult) exported = session_query(session, SQL_EXPORT_SNAPSHOT, NO_PARAMS, error);
-    g_autoptr(Selection) selection = exported ? selection_read(session, request, error) : NULL;
-    if (!selection)
-        return NULL;
-    g_autofree char *tables = selection_oids(selection, "rp");
-    g_autoptr(PGresult) unlocked = session_query(session, SQL_UNLOCKED, PARAMS(tables), error);
-    if (!unlocked)
-        return NULL;
-    if (PQntuples(unlocked) > 0) {
-        error_set(error, ERROR_LEASE_LOST, "a table appeared");
-        return NULL;
-    }
-
-    g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
+    if (!exported)
+        return false;
     snapshot->id = row_copy(first_row(exported), "id");
     snapshot->time = row_copy(first_row(exported), "time");
     snapshot->search_path = row_copy(first_row(exported), "search_path");
-    snapshot->selection = g_steal_pointer(&selection);
-    snapshot->names = read_names(snapshot, session, error);
+    return true;
+}
+
+static Snapshot *try_to_take(Session *session, const Export *export, const WireOpenRequest *request, GError **error)
+{
+    g_autoptr(Snapshot) snapshot = g_new0(Snapshot, 1);
+    snapshot->problems = problems_new();
+    bool taken = choose(snapshot, session, export, request, error) && find_problems(snapshot, session, error)
+        && (request->survey || snapshot_check_sound(snapshot, error)) && begin_and_lock(snapshot, session, error)
+        && export_snapshot(snapshot, session, error) && choose(snapshot, session, export, request, error)
+        && check_locks(snapshot, session, error);
+    snapshot->names = taken ? read_names(snapshot, session, error) : NULL;
     return snapshot->names ? g_steal_pointer(&snapshot) : NULL;
 }
 
-Snapshot *snapshot_take(Session *session, const WireOpenRequest *request, GError **error)
+Snapshot *snapshot_take(Session *session, const Export *export, const WireOpenRequest *request, GError **error)
 {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         g_autoptr(GError) failure = NULL;
-        Snapshot *snapshot =
-            begin_and_lock(session, request, &failure) ? export_snapshot(session, request, &failure) : NULL;
+        Snapshot *snapshot = try_to_take(session, export, request, &failure);
         if (snapshot)
             return snapshot;
         if (!error_is(failure, ERROR_LEASE_LOST) && !error_has_sqlstate(failure, "42P01")
@@ -106,9 +128,17 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot->id);
     g_free(snapshot->time);
     g_free(snapshot->search_path);
-    selection_free(snapshot->selection);
+    g_clear_pointer(&snapshot->selection, selection_free);
+    g_ptr_array_unref(snapshot->problems);
     PQclear(snapshot->names);
     g_free(snapshot);
+}
+
+bool snapshot_check_sound(const Snapshot *snapshot, GError **error)
+{
+    if (snapshot->problems->len > 0)
+        g_propagate_error(error, g_error_copy(snapshot->problems->pdata[snapshot->problems->len - 1]));
+    return snapshot->problems->len == 0;
 }
 
 bool snapshot_join(const Snapshot *snapshot, Session *session, GError **error)
@@ -132,7 +162,7 @@ bool snapshot_confirm_names(const Snapshot *snapshot, Session *session, GError *
     FOR_ROWS(row, snapshot->names) {
         const char *name = g_hash_table_lookup(names, row_text(row, "object"));
         if (name && !g_str_equal(name, row_text(row, "name")))
-            return error_set(error, ERROR_LEASE_LOST, "%s was renamed", row_text(row, "name"));
+            return error_set(error, ERROR_LEASE_LOST, "%s was renamed", row_text(row, "title"));
     }
     return true;
 }

@@ -9,12 +9,18 @@ typedef struct {
     char *search_path; /* The one that sessions of this role and database usually have. */
     Selection *selection;
     PGresult *names;
+    GPtrArray *problems; /* Refusals, for a survey. With any, the tables are not locked and serve no rows. */
+    bool crowded;        /* One of them is the lock table, so that pg_dump must not run either. */
 } Snapshot;
 
 /* Leaves `session` in the transaction. The snapshot lasts as long as that does. */
-MUST_CHECK Snapshot *snapshot_take(Session *session, const WireOpenRequest *request, GError **error);
+MUST_CHECK Snapshot *snapshot_take(Session *session, const Export *export, const WireOpenRequest *request,
+                                   GError **error);
 void snapshot_free(Snapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Snapshot, snapshot_free)
+
+/* Fails with the last of its problems, if it has any. */
+MUST_CHECK bool snapshot_check_sound(const Snapshot *snapshot, GError **error);
 
 /* Begins a transaction in another session that sees the same rows. Fails with ERROR_LEASE_LOST if it is too late. */
 MUST_CHECK bool snapshot_join(const Snapshot *snapshot, Session *session, GError **error);

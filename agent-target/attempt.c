@@ -1,7 +1,7 @@
 #include "agent-target/attempt.h"
 
 #include "agent-target/plan/claims.h"
-#include "agent-target/plan/plan.h"
+#include "agent-target/plan/description.h"
 #include "agent-target/schema/dropping.h"
 #include "agent-target/schema/finishing.h"
 #include "agent-target/schema/suspension.h"
@@ -45,7 +45,7 @@ static bool has_pending_steps(const Run *run)
 static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
 {
     Run *run = job->run;
-    bool interrupted = run->id && run->state == RUN_LOADING;
+    bool interrupted = run->id && run->state == RUN_LOADING && !job->rehearsal;
     job->source = source_open(job->link, run, job->options->export_name, error);
     if (!job->source)
         return false;
@@ -56,10 +56,14 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
     else if (interrupted)
         log_info("resuming the copy of \"%s\" from a new snapshot, as %s", run->export_name, catalog->old_lease_fate);
 
-    bool planned = plan_make(job, refresh, recreate, plan, error);
-    if (planned ? *plan != PLAN_LOAD : !same_lease)
+    source_note_problems(job->source, job->problems);
+    bool planned = plan_make(job, refresh, recreate, plan, error) && job_raise_problem(job, error);
+    if (planned && *plan != PLAN_COPIED && job->rehearsal && job->options->dry_run)
+        planned = description_write(job, *plan, job->rehearsal, error);
+    bool loads = planned && *plan == PLAN_LOAD && !job->rehearsal;
+    if (!loads && (!same_lease || (*plan == PLAN_RECREATE && planned && !job->rehearsal)))
         source_abandon(job->source);
-    return planned && (*plan != PLAN_LOAD || ledger_begin_lease(job->session, job->run, catalog, error));
+    return loads ? ledger_begin_lease(job->session, job->run, catalog, error) : planned;
 }
 
 /*
@@ -80,6 +84,9 @@ static bool wind_down(Job *job, Builder *builder, GError **failure, GError **err
 
 static bool work(Job *job, GError **error)
 {
+    if (job->rehearsal)
+        return true;
+    watch_run(job->watch, job->run->id);
     g_autoptr(Builder) builder = builder_new(job);
     g_autoptr(GPtrArray) no_tables = g_ptr_array_new();
     g_autoptr(GError) failure = NULL;
@@ -103,13 +110,15 @@ static bool revisit(Job *job, AttemptOutcome *outcome, GError **error)
 static bool drop(Job *job, AttemptOutcome *outcome, GError **error)
 {
     *outcome = ATTEMPT_DROPPED;
-    return dropping_run(job, error);
+    return job->rehearsal || dropping_run(job, error);
 }
 
-bool attempt_run(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **error)
+static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **error)
 {
     const Run *run = job->run;
     bool ended = run->id && run->state == RUN_ENDED;
+    if (run->id && !ended && !job->rehearsal)
+        watch_run(job->watch, run->id);
     bool refresh = ended && job->options->refresh && *may_refresh;
     /* A service that starts again after a migration must not wipe what has become production. */
     job->may_truncate = job->options->truncate && !job->retrying && (!ended || refresh);
@@ -126,12 +135,24 @@ bool attempt_run(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **
     bool needs_lease = run->state != RUN_FINISHING || table_gone || has_table(run, restarts);
     if (needs_lease && !open_lease(job, refresh, table_gone, &plan, error))
         return false;
+    if (!job_raise_problem(job, error))
+        return false;
     if (plan == PLAN_RECREATE)
         return drop(job, outcome, error);
     if (plan == PLAN_COPIED) {
-        g_clear_pointer(&job->source, source_free);
-        return attempt_run(job, may_refresh, outcome, error);
+        *outcome = ATTEMPT_COVERED;
+        return true;
     }
     *may_refresh = false;
     return work(job, error);
+}
+
+bool attempt_run(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **error)
+{
+    if (!advance(job, may_refresh, outcome, error))
+        return false;
+    if (*outcome != ATTEMPT_COVERED)
+        return true;
+    g_clear_pointer(&job->source, source_free);
+    return advance(job, may_refresh, outcome, error);
 }

@@ -8,7 +8,7 @@ static void add_all(GPtrArray *list, char *const *strings)
         g_ptr_array_add(list, g_strdup(*strings));
 }
 
-static Run *new_run(const TargetOptions *options)
+Run *choice_new_run(const TargetOptions *options)
 {
     Run *run = run_new();
     run->address = g_strdup(options->from);
@@ -50,6 +50,8 @@ static bool refuse_other_source(Row listed, const WireIdentity *identity, GError
 /* Sets `*found` to the index of the ended run that the command is about, if there is one. */
 static bool find_ended(Job *job, const PGresult *runs, int after_id, int *found, GError **error)
 {
+    const TargetOptions *options = job->options;
+    bool takes_any = job->rehearsal && !options->dry_run && !options->tables[0] && !options->excludes[0];
     g_autoptr(WireIdentity) identity = NULL;
     if (PQntuples(runs) > 0 && !identify(job, &identity, error))
         return false;
@@ -60,7 +62,7 @@ static bool find_ended(Job *job, const PGresult *runs, int after_id, int *found,
             return refuse_other_source(row, identity, error);
         bool wanted = job->retrying
             ? row_flag(row, "incomplete") && row_number(row, "RunID") > after_id && (same_source || !identity)
-            : row_flag(row, "same_patterns") && same_source;
+            : (row_flag(row, "same_patterns") || takes_any) && same_source;
         if (wanted && ledger_run_state(row) == RUN_ENDED && *found < 0)
             *found = row.index;
     }
@@ -85,7 +87,7 @@ bool choice_find_run(Job *job, int after_id, GError **error)
     if (found < 0 && !find_ended(job, runs, after_id, &found, error))
         return false;
     if (found < 0) {
-        job->run = job->retrying ? NULL : new_run(options);
+        job->run = job->retrying ? NULL : choice_new_run(options);
         return true;
     }
     job->run = ledger_read_run(job->session, (Row){runs, found}, error);

@@ -6,6 +6,7 @@
 #include "agent-target/choice.h"
 #include "agent-target/ledger/store.h"
 #include "common/base/log.h"
+#include "common/base/problems.h"
 #include "common/base/thread.h"
 
 enum {
@@ -53,15 +54,6 @@ static bool begin_attempt(Copy *copy, GError **error)
         return false;
     job->properties = properties_read(job->has_ledger ? job->session : NULL, job->options->properties, error);
     return job->properties && choice_find_run(job, copy->last_run_id, error);
-}
-
-static void end_attempt(Job *job)
-{
-    g_clear_pointer(&job->run, run_free);
-    g_clear_pointer(&job->source, source_free);
-    g_clear_pointer(&job->properties, properties_free);
-    g_clear_pointer(&job->session, session_close);
-    job->unfinished = 0;
 }
 
 static void judge(Copy *copy, AttemptOutcome outcome)
@@ -126,6 +118,7 @@ static bool may_try_again(Copy *copy, GError **error)
         return false;
     log_warning("%s", (*error)->message);
     g_clear_error(error);
+    g_ptr_array_set_size(copy->job.problems, 0);
     return true;
 }
 
@@ -152,13 +145,15 @@ static ExitStatus run_job(const TargetOptions *options, bool retrying, GError **
     g_autoptr(Properties) checked = properties_read(NULL, options->properties, error);
     g_autoptr(Link) link = checked ? link_new(options, error) : NULL;
     g_autoptr(Report) report = link ? report_new(options->log_dir, error) : NULL;
-    if (!report)
+    g_autoptr(Watch) watch = report ? watch_start(options, report, link, error) : NULL;
+    if (!watch)
         return error_exit_status(*error);
 
     g_autoptr(GString) verdict = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
-    Copy copy = {.job = {options, retrying, report, link}, .may_refresh = true, .verdict = verdict};
-    for (bool more = true; more; end_attempt(&copy.job))
+    Copy copy = {
+        .job = {options, retrying, report, link, watch, problems_new()}, .may_refresh = true, .verdict = verdict};
+    for (bool more = true; more; job_end_attempt(&copy.job))
         more = attempt(&copy, &failure);
 
     if (error_is(failure, ERROR_STOPPED))
@@ -170,14 +165,17 @@ static ExitStatus run_job(const TargetOptions *options, bool retrying, GError **
     report_summary(report);
     (void)fputs(verdict->str, stdout);
     (void)fflush(stdout);
-    if (failure)
-        log_error(failure);
-    return failure ? error_exit_status(failure) : copy.status;
+    if (failure) {
+        g_ptr_array_add(copy.job.problems, g_steal_pointer(&failure));
+        copy.status = job_report_problems(&copy.job);
+    }
+    job_clear(&copy.job);
+    return copy.status;
 }
 
 ExitStatus copy_command(const TargetOptions *options, GError **error)
 {
-    return run_job(options, false, error);
+    return options->dry_run ? check_command(options, error) : run_job(options, false, error);
 }
 
 ExitStatus retry_command(const TargetOptions *options, GError **error)

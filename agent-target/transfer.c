@@ -4,6 +4,7 @@
 
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/emptying.h"
+#include "agent-target/load/generated.h"
 #include "agent-target/load/loader.h"
 #include "agent-target/load/replay.h"
 #include "agent-target/load/sequences.h"
@@ -59,7 +60,8 @@ static bool revive_tables(Job *job, const GPtrArray *failed, GError **error)
     for (size_t i = 0; i < failed->len; i++) {
         Table *table = failed->pdata[i];
         uint64_t loaded = 0, cap = properties_error_cap(job->properties, table->dotted);
-        if (!replay(job, table, &loaded, error) || (table->errors <= cap && !ledger_revive(job->session, table, error)))
+        if (!replay(job, table, &loaded, error)
+            || (table->errors <= cap && !ledger_set_failed(job->session, table, false, error)))
             return false;
         if (table->state == TABLE_FAILED)
             log_warning("%s stays FAILED: its %" PRIu64 " rejected rows exceed BULK_MAX_ERRORS (%" PRIu64 ")",
@@ -125,5 +127,6 @@ bool transfer_run(Job *job, Builder *builder, GError **error)
     }
     return load_tables(job, builder, false, error)
         && (failed->len == 0 || (revive_tables(job, failed, error) && load_tables(job, builder, true, error)))
-        && replay_queues(job, builder, error) && settle_tables(job, error) && close_lease(job, error);
+        && replay_queues(job, builder, error) && generated_verify(job, error) && settle_tables(job, error)
+        && close_lease(job, error);
 }

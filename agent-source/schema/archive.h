@@ -14,7 +14,7 @@ typedef struct Entry {
     /* Not from the scripts: these are filled in as the entry becomes a step. */
     char *type, *identity;
     struct Entry *whole; /* What it is a part or a property of. */
-    bool kept;
+    bool privileged, kept;
     int phase;
     uint32_t number; /* Of its step, plus one. */
 } Entry;

@@ -21,6 +21,7 @@ bool choose_identify(Archive *archive, Session *session, GError **error)
         Entry *entry = archive->entries->pdata[row_number(row, "place") - 1];
         entry->type = row_copy(row, "type");
         entry->identity = row_copy(row, "identity");
+        entry->privileged = row_flag(row, "privileged");
         entry->whole = archive_find(archive, row_oid(row, "whole_class"), row_oid(row, "whole_object"));
     }
     return rows != NULL;
@@ -52,15 +53,26 @@ static void keep_relations(Archive *archive, const Selection *selection)
     }
 }
 
+/* Of a table that the export withholds, and that others are built on, only what shapes them comes along. */
+static bool comes_with_its_whole(const Entry *entry, const Selection *selection)
+{
+    static const char *const PRIVATE_TYPES[] = {"trigger", "policy", "rule", "statistics object", NULL};
+    if (!entry->whole || !entry->whole->kept || entry->catalog == CLASS_PUBLISHED_TABLE)
+        return false;
+    const Relation *whole =
+        entry->whole->catalog == CLASS_RELATION ? selection_find(selection, entry->whole->object) : NULL;
+    return !whole || !whole->withheld || !relation_is_lockable(whole)
+        || (entry->type ? !g_strv_contains(PRIVATE_TYPES, entry->type) : g_str_has_prefix(entry->sql->str, "ALTER"));
+}
+
 /* Adds the parts of what is kept, and what all of that needs, until nothing is new. */
-static void keep_parts_and_needs(Archive *archive, GHashTable *impossible)
+static void keep_parts_and_needs(Archive *archive, const Selection *selection, GHashTable *impossible)
 {
     for (bool changed = true; changed;) {
         changed = false;
         for (guint i = archive->entries->len; i-- > 0;) {
             Entry *entry = archive->entries->pdata[i];
-            if (!entry->kept && entry->whole && entry->whole->kept && entry->catalog != CLASS_PUBLISHED_TABLE
-                && !g_hash_table_contains(impossible, entry))
+            if (!entry->kept && comes_with_its_whole(entry, selection) && !g_hash_table_contains(impossible, entry))
                 changed = entry->kept = true;
             for (size_t j = 0; entry->kept && j < entry->needs->len; j++) {
                 Entry *need = entry->needs->pdata[j];
@@ -78,7 +90,7 @@ static bool is_missed(const Entry *entry, const Selection *selection)
         return false;
     if (relation)
         return relation->chosen && relation->kind != 'S';
-    return entry->whole ? entry->whole->kept : !selection->narrowed;
+    return entry->whole ? comes_with_its_whole(entry, selection) : !selection->narrowed;
 }
 
 void choose_entries(Archive *archive, const Selection *selection, WireSchemaResponse *response)
@@ -86,7 +98,7 @@ void choose_entries(Archive *archive, const Selection *selection, WireSchemaResp
     g_autoptr(GHashTable) impossible = find_impossible(archive, selection);
     if (selection->narrowed) {
         keep_relations(archive, selection);
-        keep_parts_and_needs(archive, impossible);
+        keep_parts_and_needs(archive, selection, impossible);
     }
     for (size_t i = 0; i < archive->entries->len; i++) {
         Entry *entry = archive->entries->pdata[i];

@@ -9,7 +9,7 @@ typedef struct {
 } Dump;
 
 /* The programs connect as `session` did. */
-MUST_CHECK Dump *dump_schema(const Session *session, const Snapshot *snapshot, bool no_owner, const Stop *stop,
+MUST_CHECK Dump *dump_schema(Session *session, const Snapshot *snapshot, bool no_owner, const Stop *stop,
                              GError **error);
 void dump_free(Dump *dump);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dump, dump_free)

@@ -6,6 +6,7 @@
 #include "agent-source/schema/requirements.h"
 #include "agent-source/schema/token.h"
 #include "agent-source/sql.h"
+#include "common/base/log.h"
 
 enum {
     RESPONSE_BYTES = 1 << 20
@@ -110,6 +111,12 @@ static WireStep *make_step(const Entry *entry, const Lease *lease)
     step->object_type = g_strdup(entry->type);
     step->object_identity = g_strdup(entry->identity);
     step->part_of = entry->whole ? entry->whole->number : 0;
+    step->privileged = entry->privileged || strstr(entry->sql->str, "\nRESET SESSION AUTHORIZATION;");
+    for (size_t i = 0; i < entry->needs->len; i++) {
+        const Entry *need = entry->needs->pdata[i];
+        if (need->number)
+            WIRE_ADD(step, needs, need->number - 1);
+    }
     if (step->kind == STEP_KIND(FOREIGN_KEY))
         step->constraint_name = token_name(find_constraint_name(entry));
 
@@ -140,10 +147,11 @@ static void add_steps(Archive *archive, const Lease *lease, Requirements *requir
     }
 }
 
-static bool add_large_object_roles(Session *session, Requirements *requirements, WireSchemaResponse *schema,
-                                   GError **error)
+static bool add_large_object_roles(Session *session, const Catalog *catalog, Requirements *requirements,
+                                   WireSchemaResponse *schema, GError **error)
 {
-    g_autoptr(PGresult) roles = session_query(session, SQL_LARGE_OBJECTS_ROLES, NO_PARAMS, error);
+    g_autofree char *sql = catalog_large_object_query(catalog, SQL_LARGE_OBJECTS_ROLES);
+    g_autoptr(PGresult) roles = session_query(session, sql, NO_PARAMS, error);
     FOR_ROWS(row, roles) {
         uint32_t index =
             requirements_add(requirements, row_flag(row, "owner") ? REQUIREMENT_KIND(OWNER) : REQUIREMENT_KIND(ROLE),
@@ -158,7 +166,7 @@ static bool send_in_parts(RpcExchange *exchange, const WireSchemaResponse *schem
     WireSchemaResponse part = *schema;
     size_t sent = 0;
     do {
-        part.steps = schema->steps ? schema->steps + sent : NULL;
+        part.steps = sent ? schema->steps + sent : schema->steps;
         part.n_steps = 0;
         for (size_t bytes = 0; bytes < RESPONSE_BYTES && sent < schema->n_steps; part.n_steps++)
             bytes += strlen(schema->steps[sent++]->sql);
@@ -169,11 +177,25 @@ static bool send_in_parts(RpcExchange *exchange, const WireSchemaResponse *schem
     return true;
 }
 
+/* pg_dump reads the whole catalog, so what it says of a restricted export stays at this site. */
+static Dump *dump_discreetly(const LeaseCall *call, bool no_owner, GError **error)
+{
+    const Snapshot *snapshot = lease_snapshot(call->lease);
+    if (snapshot->crowded && !snapshot_check_sound(snapshot, error))
+        return NULL;
+    Dump *dump = dump_schema(call->session, snapshot, no_owner, rpc_stop(call->exchange), error);
+    if (!dump && snapshot->selection->restricted && error_detail(*error)) {
+        log_error(*error);
+        error_set_detail(error, "The source agent's log says why.");
+    }
+    return dump;
+}
+
 bool schema_serve(const LeaseCall *call, const void *request, GError **error)
 {
     const WireSchemaRequest *wanted = request;
     const Snapshot *snapshot = lease_snapshot(call->lease);
-    g_autoptr(Dump) dump = dump_schema(call->session, snapshot, wanted->no_owner, rpc_stop(call->exchange), error);
+    g_autoptr(Dump) dump = dump_discreetly(call, wanted->no_owner, error);
     if (!dump || !snapshot_join(snapshot, call->session, error))
         return false;
     g_autoptr(Archive) archive = archive_parse(dump);
@@ -185,7 +207,7 @@ bool schema_serve(const LeaseCall *call, const void *request, GError **error)
     choose_entries(archive, snapshot->selection, schema);
     add_steps(archive, call->lease, requirements, schema);
     if (!wanted->no_owner && lease_catalog(call->lease)->has_large_objects
-        && !add_large_object_roles(call->session, requirements, schema, error))
+        && !add_large_object_roles(call->session, lease_catalog(call->lease), requirements, schema, error))
         return false;
     return send_in_parts(call->exchange, schema, error);
 }

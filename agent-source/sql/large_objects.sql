@@ -1,6 +1,6 @@
 -- Large objects as rows: for each, one that describes it and then its pieces. The scan fills in the braces.
 SELECT m.oid::int8 << 32 | part.item, part.start, part.data, part.owner, part.acl, part.comment
-FROM (SELECT * FROM pg_largeobject_metadata
+FROM (SELECT * FROM {objects} AS served
       WHERE oid BETWEEN '{after_page}' AND '{last_page}' ORDER BY oid) AS m,
 LATERAL (
     SELECT 0::int8, NULL::int8, NULL::bytea, pg_get_userbyid(m.lomowner)::text, m.lomacl::text,

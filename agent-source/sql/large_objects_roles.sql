@@ -1,5 +1,4 @@
-SELECT rolname AS name, oid IN (SELECT lomowner FROM pg_largeobject_metadata) AS owner
+WITH served AS (SELECT lomowner, lomacl FROM {objects} AS served)
+SELECT rolname AS name, oid IN (SELECT lomowner FROM served) AS owner
 FROM pg_roles
-WHERE oid IN (SELECT lomowner FROM pg_largeobject_metadata
-              UNION
-              SELECT unnest(ARRAY[grantor, grantee]) FROM pg_largeobject_metadata, aclexplode(lomacl))
+WHERE oid IN (SELECT lomowner FROM served UNION SELECT unnest(ARRAY[grantor, grantee]) FROM served, aclexplode(lomacl))

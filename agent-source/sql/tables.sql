@@ -1,6 +1,6 @@
 -- How to read and load each of the tables $1.
 WITH user_code AS (
-    -- Constraints and generated columns that call a function which is not in C, and so may well read tables.
+    -- Constraints, generated columns and partition keys that call a function which is not in C, and so may well read tables.
     SELECT d.classid, d.objid
     FROM pg_depend d
     LEFT JOIN pg_operator o ON d.refclassid = 'pg_operator'::regclass AND o.oid = d.refobjid
@@ -9,17 +9,30 @@ WITH user_code AS (
     WHERE d.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass) AND d.refobjid >= 16384
       AND l.lanname NOT IN ('c', 'internal')
 ),
-calling AS (
-    SELECT conrelid AS relation, contypid AS domain
+calling_domain (domain) AS (
+    SELECT contypid FROM pg_constraint
+    WHERE contypid <> 0 AND oid IN (SELECT objid FROM user_code WHERE classid = 'pg_constraint'::regclass)
+),
+checking (relation) AS (
+    SELECT conrelid
     FROM pg_constraint
-    WHERE contype = 'c' AND convalidated AND oid IN (SELECT objid FROM user_code WHERE classid = 'pg_constraint'::regclass)
-    UNION ALL
-    SELECT attrelid, 0
+    WHERE contype = 'c' AND convalidated
+      AND oid IN (SELECT objid FROM user_code WHERE classid = 'pg_constraint'::regclass
+                  UNION ALL
+                  SELECT objid FROM pg_depend
+                  WHERE classid = 'pg_constraint'::regclass AND refclassid = 'pg_type'::regclass AND refobjid IN (TABLE calling_domain))
+),
+generating (relation) AS (
+    SELECT attrelid
     FROM pg_attribute
     JOIN pg_attrdef d ON adrelid = attrelid AND adnum = attnum
     WHERE attgenerated <> ''
       AND EXISTS (SELECT FROM user_code
                   WHERE (classid, objid) IN (('pg_attrdef'::regclass, d.oid), ('pg_class'::regclass, attrelid)))
+),
+routing (root) AS (
+    SELECT pg_partition_root(partrelid) FROM pg_partitioned_table
+    WHERE partrelid IN (SELECT objid FROM user_code WHERE classid = 'pg_class'::regclass)
 ),
 -- The hash of an enum is that of its OID. Any type of the user's, or any expression, may hide one.
 unstable_hash AS (
@@ -35,7 +48,8 @@ SELECT c.oid, pg_relation_size(c.oid) / current_setting('block_size')::int AS pa
        CASE WHEN c.relispartition THEN pg_partition_root(c.oid)::oid END AS root,
        c.relispartition AND pg_partition_root(c.oid) IN (SELECT pg_partition_root(partrelid) FROM unstable_hash)
            AS load_through_root,
-       c.oid IN (SELECT relation FROM calling) AS calls_functions,
-       ARRAY(SELECT domain FROM calling WHERE domain <> 0) AS calling_domains
+       c.oid IN (TABLE checking) OR c.relispartition AND pg_partition_root(c.oid) IN (TABLE routing) AS calls_functions,
+       c.oid IN (TABLE generating) AS generates_with_functions, ARRAY(TABLE calling_domain) AS calling_domains,
+       (SELECT quote_ident(extname) FROM pg_extension WHERE c.oid = ANY (extconfig) LIMIT 1) AS extension
 FROM pg_class c
 WHERE c.oid = ANY ($1::oid[])

@@ -46,6 +46,7 @@ static void read_table(Run *run, Row row)
     table->id = (int)row_number(row, "TableID");
     table->destination = row_copy(row, "Destination");
     table->scope = row_copy(row, "Scope");
+    table->readback = row_copy(row, "Readback");
     table->column_list = row_copy(row, "Columns");
     table->as_text = row_flag(row, "AsText");
     table->size_bytes = (uint64_t)row_number(row, "SizeBytes");
@@ -140,14 +141,15 @@ static bool insert_run(Session *session, Run *run, GError **error)
 
 static bool restart_tables(Session *session, Run *run, GError **error)
 {
-    g_autoptr(Bulk) tables = bulk_new(12);
+    g_autoptr(Bulk) tables = bulk_new(13);
     for (size_t i = 0; i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
         if (table->restart)
             bulk_add(tables,
                      PARAMS(NUMBER(run->id), NUMBER(table->kind), table->schema, table->name, table->destination,
                             table->scope, table->column_list, BOOLEAN(table->as_text), NUMBER(table->size_bytes),
-                            BOOLEAN(table->must_empty), BOOLEAN(table->may_replace), NUMBER(table->ranges->len)));
+                            BOOLEAN(table->must_empty), BOOLEAN(table->may_replace), NUMBER(table->ranges->len),
+                            table->readback));
     }
     g_autoptr(PGresult) begun = session_query(session, SQL_TABLES_BEGIN, bulk_parameters(tables), error);
     g_autoptr(Bulk) ranges = bulk_new(3);
@@ -253,12 +255,13 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
     return true;
 }
 
-bool ledger_revive(Session *session, Table *table, GError **error)
+bool ledger_set_failed(Session *session, Table *table, bool failed, GError **error)
 {
-    g_autoptr(PGresult) revived = session_query(session, SQL_TABLE_REVIVE, PARAMS(NUMBER(table->id)), error);
-    if (revived)
-        table->state = state_of(first_row(revived), TABLE_STATES);
-    return revived != NULL;
+    g_autoptr(PGresult) changed =
+        session_query(session, SQL_TABLE_SET_FAILED, PARAMS(NUMBER(table->id), BOOLEAN(failed)), error);
+    if (changed)
+        table->state = state_of(first_row(changed), TABLE_STATES);
+    return changed != NULL;
 }
 
 void ledger_report(Run *run, Report *report)

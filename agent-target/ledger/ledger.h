@@ -37,8 +37,8 @@ typedef struct {
 MUST_CHECK bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *checkpoint, bool *ended,
                                          GError **error);
 
-/* Lets a table that had failed go on. */
-MUST_CHECK bool ledger_revive(Session *session, Table *table, GError **error);
+/* Fails a table, or lets one that had failed go on. */
+MUST_CHECK bool ledger_set_failed(Session *session, Table *table, bool failed, GError **error);
 
 /* Tells the report where each table stands. */
 void ledger_report(Run *run, Report *report);

@@ -20,6 +20,7 @@ static void table_free(void *data)
     g_free(table->dotted);
     g_free(table->destination);
     g_free(table->scope);
+    g_free(table->readback);
     g_free(table->column_list);
     g_ptr_array_unref(table->ranges);
     g_ptr_array_unref(table->columns);
@@ -32,6 +33,7 @@ static void step_free(void *data)
 {
     Step *step = data;
     wire_free(step->wire);
+    g_clear_error(&step->failure);
     g_free(step);
 }
 
@@ -126,6 +128,26 @@ GPtrArray *run_group_by_destination(const Run *run)
     return groups;
 }
 
+static int compare_tables(const void *first, const void *second)
+{
+    const Table *a = *(Table *const *)first, *b = *(Table *const *)second;
+    if (a->source->calls_functions || b->source->calls_functions)
+        return (a->source->calls_functions + a->source->generates_with_functions)
+            - (b->source->calls_functions + b->source->generates_with_functions);
+    return (a->size_bytes < b->size_bytes) - (a->size_bytes > b->size_bytes);
+}
+
+GPtrArray *run_loading_order(const Run *run)
+{
+    GPtrArray *tables = g_ptr_array_new();
+    for (size_t i = 0; i < run->tables->len; i++) {
+        if (table_is_loading(run->tables->pdata[i]))
+            g_ptr_array_add(tables, run->tables->pdata[i]);
+    }
+    g_ptr_array_sort(tables, compare_tables); /* GLib's sort is stable. */
+    return tables;
+}
+
 char *run_search_path_sql(const Run *run)
 {
     g_autofree char *path = g_strconcat("pg_catalog", *run->search_path ? ", " : "", run->search_path, NULL);
@@ -179,7 +201,7 @@ WireRead *range_read(const Range *range)
     read->as_text = table->as_text;
 
     /* Without a list, the source sends all that are not generated. */
-    bool lists = false;
+    bool lists = !g_str_equal(table->destination, table->quoted);
     for (size_t i = 0; i < table->columns->len; i++)
         lists |= ((const WireColumn *)table->columns->pdata[i])->generated;
     for (size_t i = 0; lists && i < table->columns->len; i++)

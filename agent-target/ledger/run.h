@@ -45,9 +45,9 @@ struct Table {
     int id;
     Longhaul__V1__Table__Kind kind;
     char *schema, *name, *quoted;
-    char *dotted;                            /* schema.table, as in properties. */
-    const char *label;                       /* For people. */
-    char *destination, *scope, *column_list; /* SQL: see ledger_create.sql. */
+    char *dotted;                                       /* schema.table, as in properties. */
+    const char *label;                                  /* For people. */
+    char *destination, *scope, *column_list, *readback; /* SQL: see ledger_create.sql. */
     bool as_text, must_empty, may_replace, analyzed;
     uint64_t size_bytes;
     _Atomic TableState state;
@@ -61,6 +61,7 @@ struct Table {
     GPtrArray *columns; /* Of `source`: those that are copied. */
     GArray *length_limits;
     bool existed; /* The destination was there before this process looked. */
+    bool truncatable;
     bool restart; /* Its ranges are new, and the ledger does not have them yet. */
 
     atomic_bool given_up;
@@ -72,6 +73,7 @@ typedef struct {
     int number;
     WireStep *wire;
     StepState state;
+    GError *failure; /* Of its last try. */
 } Step;
 
 typedef struct {
@@ -99,6 +101,13 @@ bool run_has_pending(const Run *run, StepKind kind);
 
 /* The tables that share each destination: arrays of them, in the run's order. */
 GPtrArray *run_group_by_destination(const Run *run);
+
+/*
+ * The tables that want rows. The largest go first, so that their indexes are built while the link is busy with the
+ * others. Those whose constraints may read other tables follow in pg_dump's order, and then those whose generated
+ * columns may.
+ */
+GPtrArray *run_loading_order(const Run *run);
 
 /* The statement that gives a transaction the source's search path, for the sake of functions that rely on it. */
 char *run_search_path_sql(const Run *run);

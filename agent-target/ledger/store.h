@@ -15,6 +15,9 @@ MUST_CHECK bool store_create(Session *session, GError **error);
  */
 MUST_CHECK bool store_lock(Session *session, int former_pid, GError **error);
 
+/* Refuses as store_lock would, and takes nothing. */
+MUST_CHECK bool store_check_free(Session *session, GError **error);
+
 /* Opens a further session for the process that has the lock. */
 MUST_CHECK Session *store_open_worker(const char *conninfo, const Stop *stop, GError **error);
 

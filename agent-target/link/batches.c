@@ -7,10 +7,11 @@ enum {
     MAX_PACKED_BYTES = BATCH_MAX_BYTES + BATCH_MAX_BYTES / 16,
 };
 
-WireGetRequest *batches_request(const char *lease, uint32_t fetch_count)
+WireGetRequest *batches_request(const Source *source, uint32_t fetch_count)
 {
     WireGetRequest *request = wire_get_request_new();
-    request->lease = g_strdup(lease);
+    request->lease = g_strdup(source->catalog->lease);
+    request->rate_limit = link_rate_limit(source->link);
     request->fetch_count = fetch_count;
     request->batch_limit = UINT32_MAX;
     request->byte_limit = CALL_BYTES;

@@ -5,6 +5,7 @@
 
 enum {
     BUFFER_BYTES = 32 << 20,
+    BEHIND_BYTES = 2 << 20,
     ITEM_OVERHEAD_BYTES = 256,
     /* Small tables are bundled up to this size, counting a fixed cost for each. */
     PARCEL_BYTES = 4 << 20,
@@ -71,18 +72,6 @@ static void parcel_free(void *data)
     g_free(parcel);
 }
 
-/*
- * The largest tables go first, so that their indexes are built while the link is busy with the others. Those
- * whose constraints may read other tables go last, one after the other, in pg_dump's order.
- */
-static int compare_tables(const void *first, const void *second)
-{
-    const Table *a = *(Table *const *)first, *b = *(Table *const *)second;
-    if (a->source->calls_functions || b->source->calls_functions)
-        return a->source->calls_functions - b->source->calls_functions;
-    return (a->size_bytes < b->size_bytes) - (a->size_bytes > b->size_bytes);
-}
-
 static void bundle_table(Feed *feed, const Table *table, uint64_t parcel_bytes)
 {
     uint64_t range_bytes = table->size_bytes / table->ranges->len + TABLE_COST_BYTES;
@@ -105,16 +94,10 @@ static void bundle_table(Feed *feed, const Table *table, uint64_t parcel_bytes)
 
 static void bundle(Feed *feed, const Run *run)
 {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    g_autoptr(GPtrArray) tables = run_loading_order(run);
     uint64_t total_bytes = 0;
-    for (size_t i = 0; i < run->tables->len; i++) {
-        Table *table = run->tables->pdata[i];
-        if (table_is_loading(table)) {
-            g_ptr_array_add(tables, table);
-            total_bytes += table->size_bytes + TABLE_COST_BYTES;
-        }
-    }
-    g_ptr_array_sort(tables, compare_tables); /* GLib's sort is stable. */
+    for (size_t i = 0; i < tables->len; i++)
+        total_bytes += ((const Table *)tables->pdata[i])->size_bytes + TABLE_COST_BYTES;
     for (size_t i = 0; i < tables->len; i++)
         bundle_table(feed, tables->pdata[i], CLAMP(total_bytes / feed->jobs, MIN_PARCEL_BYTES, PARCEL_BYTES));
 }
@@ -131,7 +114,7 @@ static void *request_rows(void *data)
     Fetcher *fetcher = data;
     if (!is_wanted(fetcher))
         return NULL;
-    WireGetRequest *request = batches_request(fetcher->feed->source->catalog->lease, fetcher->feed->fetch_count);
+    WireGetRequest *request = batches_request(fetcher->feed->source, fetcher->feed->fetch_count);
     for (size_t i = fetcher->next; i < fetcher->parcel->ranges->len; i++) {
         const Range *range = fetcher->parcel->ranges->pdata[i];
         WireRead *read = range_read(range);
@@ -161,6 +144,7 @@ static void buffer_item(Feed *feed, Parcel *parcel, Item *item)
            && !stop_raised(&feed->stop))
         thread_wait(&feed->changed, &feed->mutex, STOP_POLL_MS);
     feed->buffered_bytes += item_bytes(item);
+    feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
     g_queue_push_tail(&parcel->items, item);
     pthread_cond_broadcast(&feed->changed);
 }
@@ -242,6 +226,7 @@ Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_cou
     feed->fetchers = g_new0(Fetcher, jobs);
     pthread_mutex_init(&feed->mutex, NULL);
     pthread_cond_init(&feed->changed, NULL);
+    source->fetching = true;
     bundle(feed, run);
     for (size_t i = 0; i < jobs; i++) {
         feed->fetchers[i] = (Fetcher){.feed = feed, .lane = LINK_FIRST_JOB + i, .pieces = g_string_new(NULL)};
@@ -257,6 +242,7 @@ bool feed_finish(Feed *feed, GError **error)
         pthread_join(feed->fetchers[i].thread, NULL);
         g_string_free(feed->fetchers[i].pieces, true);
     }
+    feed->source->fetching = feed->source->behind = false;
     g_autoptr(GError) failure = feed->error;
     g_ptr_array_unref(feed->parcels);
     g_free(feed->fetchers);
@@ -287,6 +273,7 @@ static Item *take_item(Feed *feed, Parcel *parcel, int64_t timeout_ms, bool *fin
         pthread_cond_broadcast(&feed->changed);
     if (item)
         feed->buffered_bytes -= item_bytes(item);
+    feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
     return item;
 }
 

@@ -6,6 +6,7 @@
 enum {
     FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 5000,
+    FIRST_CONTACT_MS = 1500,
 };
 
 struct Link {
@@ -23,7 +24,7 @@ typedef struct {
     Link *link;
     RpcReceiver *receive;
     void *data;
-    int64_t failing_since_ms, pause_ms;
+    int64_t began_ms, failing_since_ms, pause_ms;
 } Tries;
 
 Link *link_new(const TargetOptions *options, GError **error)
@@ -114,8 +115,14 @@ static bool try_once(Tries *tries, size_t lane, const RpcMethod *method, const v
 static bool pause_before_retry(Tries *tries, const Stop *stop, GError **error)
 {
     Link *link = tries->link;
-    if (!link->answered || !(error_is(*error, ERROR_UNAVAILABLE) || error_is(*error, ERROR_BUSY)))
+    if (!error_is(*error, ERROR_UNAVAILABLE) && !error_is(*error, ERROR_BUSY))
         return false;
+    if (!link->answered) {
+        if (now_ms() - tries->began_ms >= MIN(FIRST_CONTACT_MS, link->options->retry_for_ms))
+            return false;
+        g_clear_error(error);
+        return stop_sleep(stop, FIRST_CONTACT_MS / 5, error);
+    }
     if (!tries->failing_since_ms) {
         tries->failing_since_ms = now_ms();
         tries->pause_ms = FIRST_PAUSE_MS;
@@ -133,7 +140,7 @@ static bool pause_before_retry(Tries *tries, const Stop *stop, GError **error)
 
 bool link_stream(Link *link, size_t lane, const LinkCall *call, const Stop *stop, GError **error)
 {
-    Tries tries = {link, call->receive, call->data};
+    Tries tries = {link, call->receive, call->data, now_ms()};
     bool done;
     do {
         void *request = call->request(call->data);
@@ -170,7 +177,7 @@ static void *ask(Tries *tries, size_t lane, const RpcMethod *method, const void 
 
 void *link_ask(Link *link, const RpcMethod *method, const void *request, GError **error)
 {
-    Tries tries = {link};
+    Tries tries = {link, .began_ms = now_ms()};
     void *response;
     do
         response = ask(&tries, LINK_CONTROL, method, request, NULL, error);

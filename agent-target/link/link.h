@@ -49,8 +49,8 @@ typedef struct {
 } LinkCall;
 
 /*
- * Makes a call until it succeeds. Until the agent has answered once there is only one try, so that a wrong address
- * shows at once.
+ * Makes a call until it succeeds. Until the agent has answered once it tries only for a moment, so that a wrong
+ * address shows at once.
  */
 MUST_CHECK bool link_stream(Link *link, size_t lane, const LinkCall *call, const Stop *stop, GError **error);
 

@@ -1,11 +1,12 @@
 #include "agent-target/link/source.h"
 
+#include "common/base/pulse.h"
 #include "common/base/thread.h"
 #include "common/pg/text.h"
 
 enum {
     MIN_RENEWAL_MS = 50,
-    MAX_RENEWAL_MS = 5000,
+    MAX_RENEWAL_MS = 1000,
     ABANDON_TIMEOUT_MS = 2000,
     MAX_STEPS = 10000000,
 };
@@ -38,10 +39,23 @@ bool source_check_schema(const WireSchemaResponse *schema, GError **error)
     for (size_t i = 0; i < schema->n_steps; i++) {
         const WireStep *step = schema->steps[i];
         sound = sound && step->part_of <= i && (unsigned)step->kind <= STEP_KIND(EVENT_TRIGGER);
+        for (size_t j = 0; j < step->n_needs; j++)
+            sound = sound && step->needs[j] < i;
         for (size_t j = 0; j < step->n_requirements; j++)
             sound = sound && step->requirements[j] < schema->n_requirements;
     }
     return sound || error_set(error, ERROR_MALFORMED, "the source agent sent a schema that makes no sense");
+}
+
+static Bottleneck find_bottleneck(const Source *source, const WireRenewResponse *times)
+{
+    if (!source->fetching)
+        return BOTTLENECK_NONE;
+    if (source->behind)
+        return BOTTLENECK_TARGET;
+    if (times && times->limited_us > times->sending_us + times->working_us)
+        return BOTTLENECK_RATE_LIMIT;
+    return times && times->working_us > times->sending_us ? BOTTLENECK_SOURCE : BOTTLENECK_LINK;
 }
 
 /* A failure is left for the calls that matter to find. */
@@ -51,8 +65,15 @@ static void *renew(void *data)
     WireRenewRequest request = LONGHAUL__V1__RENEW_REQUEST__INIT;
     request.lease = source->catalog->lease;
     int64_t pause_ms = (int64_t)CLAMP(source->catalog->lease_timeout_ms / 4, MIN_RENEWAL_MS, MAX_RENEWAL_MS);
-    while (stop_sleep(&source->stop_renewing, pause_ms, NULL))
-        wire_free(link_ask_once(source->link, LINK_RENEWAL, &RPC_RENEW, &request, &source->stop_renewing, NULL));
+    pulse_ignore_this_thread();
+    while (stop_sleep(&source->stop_renewing, pause_ms, NULL)) {
+        request.rate_limit = link_rate_limit(source->link);
+        request.behind = source->behind;
+        g_autoptr(WireRenewResponse) times =
+            link_ask_once(source->link, LINK_RENEWAL, &RPC_RENEW, &request, &source->stop_renewing, NULL);
+        link_set_bottleneck(source->link, find_bottleneck(source, times));
+    }
+    link_set_bottleneck(source->link, BOTTLENECK_NONE);
     return NULL;
 }
 
@@ -62,6 +83,7 @@ Source *source_open(Link *link, const Run *run, const char *export_name, GError 
     if (export_name)
         request.export_name = (char *)export_name;
     request.lease = run->lease;
+    request.survey = true;
     request.database_id = run->database_id;
     request.tables = (char **)run->patterns->pdata;
     request.n_tables = run->patterns->len;
@@ -85,6 +107,15 @@ void source_free(Source *source)
     pthread_join(source->renewer, NULL);
     wire_free(source->catalog);
     g_free(source);
+}
+
+void source_note_problems(const Source *source, GPtrArray *problems)
+{
+    for (size_t i = 0; i < source->catalog->n_problems; i++) {
+        GError *problem = NULL;
+        problem_from_wire(source->catalog->problems[i], &problem);
+        g_ptr_array_add(problems, problem);
+    }
 }
 
 typedef struct {
@@ -132,10 +163,11 @@ WireSchemaResponse *source_read_schema(Source *source, bool no_owner, GError **e
     return read && schema && source_check_schema(schema, error) ? g_steal_pointer(&schema) : NULL;
 }
 
-/* Job N of `stride` takes every stride-th range from the Nth on. */
+/* Job N of `stride` takes every stride-th item from the Nth on. */
 typedef struct {
     Source *source;
-    const GPtrArray *ranges;
+    const GPtrArray *items;
+    ReadMaker *make_read;
     Digest *digests;
     size_t lane, next, stride;
     Stop *stop;
@@ -148,13 +180,8 @@ static void *request_digests(void *data)
     const DigestJob *job = data;
     WireDigestRequest *request = wire_digest_request_new();
     request->lease = g_strdup(job->source->catalog->lease);
-    for (size_t i = job->next; i < job->ranges->len && request->n_reads < WIRE_MAX_READS; i += job->stride) {
-        const Range *range = job->ranges->pdata[i];
-        WireRead *read = range_read(range);
-        if (!range->done)
-            read->last = wire_rowid(g_array_index(range->cache, Rowid, range->cache->len - 1));
-        WIRE_ADD(request, reads, read);
-    }
+    for (size_t i = job->next; i < job->items->len && request->n_reads < WIRE_MAX_READS; i += job->stride)
+        WIRE_ADD(request, reads, job->make_read(job->items->pdata[i]));
     if (request->n_reads == 0)
         g_clear_pointer(&request, wire_free);
     return request;
@@ -164,7 +191,7 @@ static bool receive_digest(void *data, void *response, GError **error)
 {
     DigestJob *job = data;
     g_autoptr(WireDigest) digest = response;
-    if (job->next >= job->ranges->len)
+    if (job->next >= job->items->len)
         return error_set(error, ERROR_MALFORMED, "the source agent sent too many digests");
     job->digests[job->next] = digest_from_wire(digest);
     job->next += job->stride;
@@ -175,7 +202,7 @@ static void *run_digest_job(void *data)
 {
     DigestJob *job = data;
     LinkCall call = {&RPC_GET_DIGESTS, request_digests, receive_digest, job};
-    while (!job->error && job->next < job->ranges->len) {
+    while (!job->error && job->next < job->items->len) {
         size_t first = job->next;
         if (link_stream(job->source->link, job->lane, &call, job->stop, &job->error) && job->next == first)
             error_set(&job->error, ERROR_MALFORMED, "the source agent sent no digests");
@@ -185,12 +212,13 @@ static void *run_digest_job(void *data)
     return NULL;
 }
 
-bool source_read_digests(Source *source, const GPtrArray *ranges, size_t jobs, Digest *digests, GError **error)
+bool source_read_digests(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs, Digest *digests,
+                         GError **error)
 {
     Stop stop = {0};
     g_autofree DigestJob *all = g_new(DigestJob, jobs);
     for (size_t i = 0; i < jobs; i++) {
-        all[i] = (DigestJob){source, ranges, digests, LINK_FIRST_JOB + i, i, jobs, &stop};
+        all[i] = (DigestJob){source, items, make_read, digests, LINK_FIRST_JOB + i, i, jobs, &stop};
         all[i].thread = thread_start(run_digest_job, &all[i]);
     }
     g_autoptr(GError) cause = NULL;

@@ -9,6 +9,7 @@ typedef struct {
     WireCatalog *catalog;
     Stop stop_renewing;
     pthread_t renewer;
+    atomic_bool fetching, behind; /* Rows are being fetched, and faster than they are loaded. */
 } Source;
 
 /* Attaches to the run's lease, or takes a new one. */
@@ -18,12 +19,16 @@ MUST_CHECK Source *source_open(Link *link, const Run *run, const char *export_na
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 
+/* Adds what the source says stands in the way. */
+void source_note_problems(const Source *source, GPtrArray *problems);
+
 /* All responses as one. */
 MUST_CHECK WireSchemaResponse *source_read_schema(Source *source, bool no_owner, GError **error);
 
-/* Sets `digests[i]` to what the source now has in the part of `ranges[i]` that was read. */
-MUST_CHECK bool source_read_digests(Source *source, const GPtrArray *ranges, size_t jobs, Digest *digests,
-                                    GError **error);
+/* Sets `digests[i]` to that of the read which `make_read` makes of `items[i]`. */
+typedef WireRead *ReadMaker(const void *item);
+MUST_CHECK bool source_read_digests(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs,
+                                    Digest *digests, GError **error);
 
 MUST_CHECK WireCloseResponse *source_close(Source *source, GError **error);
 

@@ -73,8 +73,7 @@ static void *request_rows(void *data)
         if (!entry->found)
             WIRE_ADD(read, request_table, requested_row(search->range->table->source, entry->row));
     }
-    WireGetRequest *request =
-        batches_request(search->job->source->catalog->lease, (uint32_t)search->job->properties->fetch_count);
+    WireGetRequest *request = batches_request(search->job->source, (uint32_t)search->job->properties->fetch_count);
     WIRE_ADD(request, reads, read);
     g_string_truncate(search->pieces, 0);
     return request;

@@ -1,6 +1,7 @@
 #include "agent-target/plan/claims.h"
 
 #include "agent-target/plan/contents.h"
+#include "common/base/problems.h"
 
 enum {
     NAMED_TABLES = 10
@@ -66,6 +67,14 @@ bool claims_renew(Job *job, bool *table_gone, GError **error)
             mark_for_emptying(group, contents == CONTENTS_FOREIGN);
     }
     return foreign->len == 0 || refuse_foreign_rows(job, foreign, error);
+}
+
+bool claims_check_reload(Job *job, const GPtrArray *group, GError **error)
+{
+    Contents contents = CONTENTS_ACCOUNTED;
+    return job->may_truncate
+        || (contents_hash(job->session, group, &contents, error)
+            && (contents != CONTENTS_FOREIGN || refuse_foreign_rows(job, &(GPtrArray){group->pdata, 1}, error)));
 }
 
 bool claims_confirm(Job *job, GError **error)
@@ -166,6 +175,8 @@ static bool check_whole_tree(const Table *table, GError **error)
 static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GPtrArray *foreign, GError **error)
 {
     Table *first = group->pdata[0];
+    if (first->given_up)
+        return true;
     if (!first->existed && !table_is_large_objects(first)) {
         /* An extension's script may fill its table with rows that the source has since changed. */
         first->must_empty = first->kind == TABLE_KIND(EXTENSION_CONFIGURATION);
@@ -181,6 +192,8 @@ static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GP
     }
     if (contents != CONTENTS_FOREIGN && !claim)
         return true;
+    if (claim && contents == CONTENTS_ACCOUNTED && !claims_check_reload(job, claim->group, error))
+        return false;
     mark_for_emptying(group, contents == CONTENTS_FOREIGN);
     return check_whole_tree(first, error);
 }
@@ -199,10 +212,17 @@ bool claims_make(Job *job, Run **earlier, GError **error)
 
     g_autoptr(GPtrArray) groups = run_group_by_destination(job->run);
     g_autoptr(GPtrArray) foreign = g_ptr_array_new();
+    size_t refused = 0;
     for (size_t i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
-        if (!claim_group(job, group, claim_on(claims, group->pdata[0]), foreign, error))
-            return false;
+        g_autoptr(GError) failure = NULL;
+        if (claim_group(job, group, claim_on(claims, group->pdata[0]), foreign, &failure))
+            continue;
+        if (!error_is(failure, ERROR_REFUSED))
+            return error_pass(error, &failure);
+        /* A copy into the wrong database would have this to say of every table. */
+        if (refused++ < NAMED_TABLES)
+            problems_note(job->problems, &failure);
     }
     return foreign->len == 0 || refuse_foreign_rows(job, foreign, error);
 }

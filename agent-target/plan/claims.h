@@ -17,3 +17,6 @@ MUST_CHECK bool claims_renew(Job *job, bool *table_gone, GError **error);
 
 /* For a run that is complete. Refuses if a table that it filled is gone or empty. */
 MUST_CHECK bool claims_confirm(Job *job, GError **error);
+
+/* Before rows that the run loaded are replaced: refuses unless they are still as it loaded them. */
+MUST_CHECK bool claims_check_reload(Job *job, const GPtrArray *group, GError **error);

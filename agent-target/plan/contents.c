@@ -1,5 +1,6 @@
 #include "agent-target/plan/contents.h"
 
+#include "agent-target/plan/types.h"
 #include "agent-target/sql.h"
 #include "common/pg/copy.h"
 
@@ -22,29 +23,50 @@ static bool glance(Session *session, const GPtrArray *group, Contents *contents,
     return any != NULL;
 }
 
-static bool digest_table(Session *session, const Table *table, Digest *digest, GError **error)
+/* The target's column may have another type, now or later, which prints the same value in another way. */
+char *contents_readback(const Table *table)
 {
-    g_autofree char *sql = g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", table->column_list, table->scope,
-                                           table->as_text ? "" : " (FORMAT binary)");
-    if (!session_copy_start(session, sql, error))
+    GString *sql = g_string_new("COPY (SELECT ");
+    for (size_t i = 0; i < table->columns->len; i++) {
+        const WireColumn *column = table->columns->pdata[i];
+        g_autofree char *type = types_cast_name(column);
+        sql_append_name(g_string_append(sql, i ? ", " : ""), column->name);
+        if (type)
+            g_string_append_printf(sql, "::%s", type);
+    }
+    g_string_append_printf(sql, " FROM %s) TO STDOUT%s", table->scope, table->as_text ? "" : " (FORMAT binary)");
+    return g_string_free(sql, false);
+}
+
+bool contents_digest(Session *session, const char *copy, Digest *digest, GError **error)
+{
+    bool binary = g_str_has_suffix(copy, "(FORMAT binary)");
+    if (!session_copy_start(session, copy, error))
         return false;
-    for (size_t skip = table->as_text ? 0 : COPY_BINARY_HEADER_SIZE;; skip = 0) {
+    for (size_t skip = binary ? COPY_BINARY_HEADER_SIZE : 0;; skip = 0) {
         char *data = NULL;
         size_t size = 0;
         if (!session_copy_read(session, &data, &size, error))
             return false;
         if (!data)
             return true;
-        if (table->as_text || size - skip != COPY_BINARY_TRAILER_SIZE || copy_integer(data + skip, 2) != UINT16_MAX)
+        if (!binary || copy_integer(data + skip, COPY_BINARY_TRAILER_SIZE) != UINT16_MAX)
             *digest = digest_sum(*digest, digest_of_row(data + skip, size - skip));
         PQfreemem(data);
     }
 }
 
-/* Rows that are newer than the ledger may still be the same rows, as after a change of a column's type. */
-static bool compare_digests(Session *session, const GPtrArray *group, const char *ids, Contents *contents,
-                            GError **error)
+static char *list_ids(const GPtrArray *group)
 {
+    GString *ids = g_string_new("{}");
+    for (size_t i = 0; i < group->len; i++)
+        sql_array_add(ids, NUMBER(((const Table *)group->pdata[i])->id));
+    return g_string_free(ids, false);
+}
+
+static bool hash(Session *session, const GPtrArray *group, Contents *contents, GError **error)
+{
+    g_autofree char *ids = list_ids(group);
     Digest read = {0}, found = {0};
     for (size_t i = 0; i < group->len; i++) {
         const Table *table = group->pdata[i];
@@ -55,32 +77,33 @@ static bool compare_digests(Session *session, const GPtrArray *group, const char
     FOR_ROWS(row, queued)
         found = (Digest){(uint64_t)row_number(row, "rows"), g_ascii_strtoull(row_text(row, "low"), NULL, 10),
                          g_ascii_strtoull(row_text(row, "high"), NULL, 10)};
-    if (!queued || !digest_table(session, group->pdata[0], &found, error))
+    if (!queued)
         return false;
-    *contents = digest_equal(read, found) ? CONTENTS_ACCOUNTED : CONTENTS_FOREIGN;
-    return true;
+    /* A value that does not fit the source's type, or a column that is gone, is someone's change. */
+    g_autoptr(GError) failure = NULL;
+    bool hashed = contents_digest(session, ((const Table *)group->pdata[0])->readback, &found, &failure);
+    *contents = hashed && digest_equal(read, found) ? CONTENTS_ACCOUNTED : CONTENTS_FOREIGN;
+    return hashed || error_has_sqlstate(failure, "22") || error_has_sqlstate(failure, "42703")
+        || error_has_sqlstate(failure, "42846") || error_pass(error, &failure);
 }
 
-/* One pass counts the rows, and finds those written after the table's last checkpoint. */
+/* Rows that are newer than the last checkpoint may still be the same rows, as after a change of a column's type. */
 static bool examine(Session *session, const GPtrArray *group, Contents *contents, GError **error)
 {
     uint64_t loaded = rows_loaded(group);
     if (loaded == 0)
         return glance(session, group, contents, error);
-    g_autoptr(GString) ids = g_string_new("{}");
-    for (size_t i = 0; i < group->len; i++)
-        sql_array_add(ids, NUMBER(((const Table *)group->pdata[i])->id));
+    g_autofree char *ids = list_ids(group);
     g_autofree char *sql = g_strdup_printf(
         "SELECT count(*), min(age(xmin)) < (SELECT min(age(xmin)) FROM longhaul.RunRange WHERE TableID = ANY ('%s'))"
         " AS written FROM %s",
-        ids->str, ((const Table *)group->pdata[0])->scope);
+        ids, ((const Table *)group->pdata[0])->scope);
     g_autoptr(PGresult) counted = session_query(session, sql, NO_PARAMS, error);
     if (!counted)
         return false;
     uint64_t rows = (uint64_t)row_number(first_row(counted), "count");
     *contents = rows == loaded ? CONTENTS_ACCOUNTED : rows == 0 ? CONTENTS_EMPTIED : CONTENTS_FOREIGN;
-    return rows != loaded || !row_flag(first_row(counted), "written")
-        || compare_digests(session, group, ids->str, contents, error);
+    return rows != loaded || !row_flag(first_row(counted), "written") || hash(session, group, contents, error);
 }
 
 /* The target may have large objects of its own, but not while the source's could collide with them. */
@@ -132,4 +155,9 @@ bool contents_examine(Session *session, const GPtrArray *group, Contents *conten
 bool contents_glance(Session *session, const GPtrArray *group, Contents *contents, GError **error)
 {
     return inspect(session, group, glance, contents, error);
+}
+
+bool contents_hash(Session *session, const GPtrArray *group, Contents *contents, GError **error)
+{
+    return inspect(session, group, hash, contents, error);
 }

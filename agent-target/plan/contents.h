@@ -11,8 +11,20 @@ typedef enum {
     CONTENTS_NO_TABLE,
 } Contents;
 
-/* `group` is the tables that share one destination. */
+/*
+ * `group` is the tables that share one destination. This counts the rows, and hashes them only if some are newer
+ * than the ledger. It misses a change that was made before the table's last checkpoint.
+ */
 MUST_CHECK bool contents_examine(Session *session, const GPtrArray *group, Contents *contents, GError **error);
 
 /* The same without reading the table through: any row counts as accounted for if rows were loaded. */
 MUST_CHECK bool contents_glance(Session *session, const GPtrArray *group, Contents *contents, GError **error);
+
+/* The same by hashing every row, which misses nothing. */
+MUST_CHECK bool contents_hash(Session *session, const GPtrArray *group, Contents *contents, GError **error);
+
+/* The table's `readback`, for the columns and the format that it now has. */
+char *contents_readback(const Table *table);
+
+/* Adds the rows of a COPY TO STDOUT to `digest`. */
+MUST_CHECK bool contents_digest(Session *session, const char *copy, Digest *digest, GError **error);

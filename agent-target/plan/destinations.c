@@ -2,21 +2,24 @@
 
 #include "agent-target/plan/types.h"
 #include "agent-target/sql.h"
+#include "common/base/problems.h"
 #include "common/pg/bulk.h"
 #include "common/pg/columns.h"
+#include "common/pg/partitions.h"
 
 /* A relation that the target has. */
 typedef struct {
     Row row;
     GPtrArray *columns;
     GArray *required; /* For each column, whether an insert must give it a value. */
-    bool lacks_a_partition;
+
 } Existing;
 
 typedef struct {
     PGresult *relations;
-    GHashTable *by_name;
+    GHashTable *by_name, *layouts;
     char *role;
+    GPtrArray *problems;
 } Survey;
 
 static void existing_free(void *data)
@@ -31,6 +34,7 @@ static void survey_clear(Survey *survey)
 {
     PQclear(survey->relations);
     g_clear_pointer(&survey->by_name, g_hash_table_unref);
+    g_clear_pointer(&survey->layouts, g_hash_table_unref);
     g_free(survey->role);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
@@ -54,7 +58,8 @@ static bool read_columns(Survey *survey, Session *session, GError **error)
     }
     if (PQntuples(survey->relations) == 0)
         return true;
-    g_autoptr(PGresult) columns = columns_query(session, oids->str, error);
+    survey->layouts = partitions_read_layouts(session, oids->str, error);
+    g_autoptr(PGresult) columns = survey->layouts ? columns_query(session, oids->str, error) : NULL;
     FOR_ROWS(row, columns) {
         Existing *existing = g_hash_table_lookup(by_oid, GUINT_TO_POINTER(row_oid(row, "relation")));
         bool required = row_flag(row, "required");
@@ -77,14 +82,7 @@ static bool survey_target(Survey *survey, Session *session, const WireCatalog *c
     survey->role = sql_name(PQuser(session_connection(session)));
     survey->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, existing_free);
     survey->relations = session_query(session, SQL_DESTINATIONS, bulk_parameters(names), error);
-    if (!survey->relations || !read_columns(survey, session, error))
-        return false;
-    for (size_t i = 0; i < catalog->n_tables; i++) {
-        Existing *root = find(survey, catalog->tables[i]->root);
-        if (root && catalog->tables[i]->whole_tree && !find(survey, catalog->tables[i]->name))
-            root->lacks_a_partition = true;
-    }
-    return true;
+    return survey->relations && read_columns(survey, session, error);
 }
 
 /* A root that the target has partitioned in its own way, or not at all, takes the rows of all the partitions. */
@@ -94,7 +92,10 @@ static bool goes_through_root(const Survey *survey, const Table *table)
     const Existing *root = find(survey, source->root);
     if (table->destination)
         return source->root && !g_str_equal(table->destination, table->quoted);
-    return (root && root->lacks_a_partition) || (source->load_through_root && (root || !find(survey, source->name)));
+    const char *layout =
+        root ? g_hash_table_lookup(survey->layouts, GUINT_TO_POINTER(row_oid(root->row, "oid"))) : NULL;
+    return (root && source->whole_tree && g_strcmp0(layout, source->tree_layout) != 0)
+        || (source->load_through_root && (root || !find(survey, source->name)));
 }
 
 static bool check_access(const Survey *survey, const Table *table, const Existing *existing, GError **error)
@@ -103,7 +104,7 @@ static bool check_access(const Survey *survey, const Table *table, const Existin
         error_set(error, ERROR_REFUSED, "%s exists at the target, and is not a table", table->destination);
         return error_set_hint(error, "Drop or rename it, or leave the table out with --exclude.");
     }
-    if (!row_flag(existing->row, "writable") || (table->must_empty && !row_flag(existing->row, "truncatable"))) {
+    if (!row_flag(existing->row, "writable")) {
         error_set(error, ERROR_REFUSED, "role %s may not load %s", survey->role, table->destination);
         return error_set_hint(error,
                               "Connect as its owner, or run this in the target database:\n"
@@ -139,11 +140,22 @@ static bool refuse_column(const Table *table, const WireColumn *from, const Wire
                           table->destination, name);
 }
 
-/* Chooses the table's columns, and says whether one of them needs the text format. */
-static bool match_columns(Table *table, const Existing *existing, bool *as_text, GError **error)
+static int compare_names(const void *a, const void *b)
 {
-    for (size_t i = 0; i < table->source->n_columns; i++) {
-        WireColumn *from = table->source->columns[i];
+    return strcmp((*(WireColumn *const *)a)->name, (*(WireColumn *const *)b)->name);
+}
+
+/* Chooses the table's columns, and says whether one of them needs the text format. */
+static bool match_columns(const Survey *survey, Table *table, const Existing *existing)
+{
+    bool as_text = false;
+    size_t count = table->source->n_columns;
+    g_autofree WireColumn **columns = g_memdup2(table->source->columns, count * sizeof(WireColumn *));
+    /* Partitions may order their columns differently, and rows that share a destination must hash alike. */
+    if (count > 0 && !g_str_equal(table->destination, table->quoted))
+        qsort(columns, count, sizeof(WireColumn *), compare_names);
+    for (size_t i = 0; i < count; i++) {
+        WireColumn *from = columns[i];
         const WireColumn *to = from;
         if (existing) {
             size_t index = columns_find((WireColumn **)existing->columns->pdata, existing->columns->len, from->name);
@@ -152,15 +164,19 @@ static bool match_columns(Table *table, const Existing *existing, bool *as_text,
         if (from->generated && (!to || to->generated))
             continue;
         TypeMatch match = to && !to->generated ? types_match(from, to) : TYPES_LOSSY;
-        if (match == TYPES_LOSSY)
-            return refuse_column(table, from, to, error);
-        *as_text |= match != TYPES_SAME || from->needs_text || to->needs_text;
+        if (match == TYPES_LOSSY) {
+            GError *problem = NULL;
+            refuse_column(table, from, to, &problem);
+            g_ptr_array_add(survey->problems, problem);
+            continue;
+        }
+        as_text |= match != TYPES_SAME || from->needs_text || to->needs_text;
         LengthLimit limit = {table->columns->len, types_length_limit(from, to)};
         if (limit.characters)
             g_array_append_val(table->length_limits, limit);
         g_ptr_array_add(table->columns, from);
     }
-    return true;
+    return as_text;
 }
 
 static bool check_extra_columns(const Table *table, const Existing *existing, GError **error)
@@ -202,21 +218,22 @@ static bool resolve(const Survey *survey, Table *table, GError **error)
             g_strdup_printf("%s%s %s\n", partitioned ? "" : "ONLY ", table->destination, table->source->condition);
     }
 
-    bool as_text = table->as_text;
-    if ((existing && !check_access(survey, table, existing, error)) || !match_columns(table, existing, &as_text, error)
-        || (existing && !check_extra_columns(table, existing, error)))
+    table->given_up = existing && !check_access(survey, table, existing, error);
+    if (table->given_up)
         return false;
+    bool as_text = match_columns(survey, table, existing) || table->as_text;
+    table->truncatable = !existing || row_flag(existing->row, "truncatable");
     char *column_list = list_columns(table);
     table->restart |= as_text != table->as_text || g_strcmp0(column_list, table->column_list) != 0;
     table->as_text = as_text;
     g_free(table->column_list);
     table->column_list = column_list;
-    return true;
+    return !existing || check_extra_columns(table, existing, error);
 }
 
-bool destinations_resolve(Session *session, Run *run, const WireCatalog *catalog, GError **error)
+bool destinations_resolve(Session *session, Run *run, const WireCatalog *catalog, GPtrArray *problems, GError **error)
 {
-    g_auto(Survey) survey = {0};
+    g_auto(Survey) survey = {.problems = problems};
     if (!survey_target(&survey, session, catalog, error))
         return false;
     for (size_t i = 0; i < catalog->n_tables; i++) {
@@ -226,7 +243,7 @@ bool destinations_resolve(Session *session, Run *run, const WireCatalog *catalog
             table = run_add_table(run, source->name->schema, source->name->name, source->kind);
         table->source = source;
         table->size_bytes = source->size_bytes;
-        if (!resolve(&survey, table, error))
+        if (!resolve(&survey, table, error) && !problems_note(problems, error))
             return false;
     }
     return true;

@@ -7,6 +7,8 @@
 /*
  * Gives the run a table for each of the catalog's, with its destination, columns and format. One that is new, or
  * whose columns or format are not those that the ledger has, is marked `restart`. A destination that exists is
- * matched by column name, and refused if a value could be lost or changed, or if this role may not write to it.
+ * matched by column name, and is a problem if a value could be lost or changed. One that this role may not write
+ * to is a problem too, and its table is given up.
  */
-MUST_CHECK bool destinations_resolve(Session *session, Run *run, const WireCatalog *catalog, GError **error);
+MUST_CHECK bool destinations_resolve(Session *session, Run *run, const WireCatalog *catalog, GPtrArray *problems,
+                                     GError **error);

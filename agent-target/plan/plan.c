@@ -2,9 +2,13 @@
 
 #include "agent-target/plan/adoption.h"
 #include "agent-target/plan/claims.h"
+#include "agent-target/plan/compatibility.h"
+#include "agent-target/plan/contents.h"
 #include "agent-target/plan/destinations.h"
+#include "agent-target/plan/privileges.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
+#include "common/base/problems.h"
 
 enum {
     /* Each range starts its compression from nothing, and costs a call. */
@@ -13,6 +17,11 @@ enum {
     FIRST_VERSION_WITH_RANGE_SCANS = 140000,
     NAMED_OBJECTS = 10,
 };
+
+static bool goes_on(Job *job, bool succeeded, GError **error)
+{
+    return succeeded || problems_note(job->problems, error);
+}
 
 static void cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs)
 {
@@ -25,27 +34,42 @@ static void cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs)
 }
 
 /* Tables that share a destination can only be emptied together. */
-static void restart_tables(const Job *job)
+static bool restart_tables(Job *job, GError **error)
 {
     g_autoptr(GPtrArray) groups = run_group_by_destination(job->run);
     for (size_t i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
-        bool restart = false, has_rows = false;
+        bool restart = false, must_empty = false, has_rows = false;
         for (size_t j = 0; j < group->len; j++) {
             const Table *table = group->pdata[j];
             restart |= table->restart;
-            has_rows |= table->must_empty || table_rows_loaded(table) > 0;
+            must_empty |= table->must_empty;
+            has_rows |= table_rows_loaded(table) > 0;
         }
+        if (restart && has_rows && !must_empty && !goes_on(job, claims_check_reload(job, group, error), error))
+            return false;
         for (size_t j = 0; restart && j < group->len; j++) {
             Table *table = group->pdata[j];
             table->restart = true;
-            table->must_empty = has_rows;
+            table->must_empty = must_empty || has_rows;
+            g_free(table->readback);
+            table->readback = contents_readback(table);
             table->state = TABLE_IN_PROCESS;
             table->errors = table->waived = 0;
             table->analyzed = false;
             cut_ranges(table, job->source->catalog, (uint64_t)job->options->jobs);
         }
     }
+    return true;
+}
+
+static WireRead *read_copied_part(const void *item)
+{
+    const Range *range = item;
+    WireRead *read = range_read(range);
+    if (!range->done)
+        read->last = wire_rowid(g_array_index(range->cache, Rowid, range->cache->len - 1));
+    return read;
 }
 
 /* Rowids mean nothing under a new lease, unless the pages up to them still hold the same rows. */
@@ -62,7 +86,7 @@ static bool compare_digests(Job *job, GError **error)
     }
     report_stage(job->report, "comparing what was copied with the new snapshot");
     g_autofree Digest *digests = g_new(Digest, ranges->len);
-    if (!source_read_digests(job->source, ranges, (size_t)job->options->jobs, digests, error))
+    if (!source_read_digests(job->source, ranges, read_copied_part, (size_t)job->options->jobs, digests, error))
         return false;
     size_t changed = 0;
     for (size_t i = 0; i < ranges->len; i++) {
@@ -84,7 +108,7 @@ static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *pl
     g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, error);
     if (!schema)
         return false;
-    g_autofree char *change = adoption_find_change(run, job->source->catalog, schema);
+    g_autofree char *change = job->problems->len ? NULL : adoption_find_change(run, job->source->catalog, schema);
     if (change && !job->options->recreate) {
         error_set(error, ERROR_REFUSED, "the source's schema has changed since the run began: %s", change);
         return error_set_hint(error,
@@ -97,18 +121,10 @@ static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *pl
     }
     for (size_t i = 0; i < run->tables->len; i++)
         ((Table *)run->tables->pdata[i])->restart |= refresh;
-    return destinations_resolve(job->session, run, job->source->catalog, error) && compare_digests(job, error);
-}
-
-static bool check_version(Session *session, const WireCatalog *catalog, GError **error)
-{
-    uint32_t source = catalog->server_version / 10000,
-             target = (uint32_t)PQserverVersion(session_connection(session)) / 10000;
-    if (target >= source)
-        return true;
-    error_set(error, ERROR_REFUSED, "the target runs PostgreSQL %u, which is older than the source's %u", target,
-              source);
-    return error_set_hint(error, "Copy into a server of version %u or later.", source);
+    if (!destinations_resolve(job->session, run, job->source->catalog, job->problems, error))
+        return false;
+    /* Digests take long, and change what is loaded but not whether it can be. */
+    return job->problems->len > 0 || (job->rehearsal && !job->options->dry_run) || compare_digests(job, error);
 }
 
 static void warn_of_omissions(const Job *job, const WireSchemaResponse *schema)
@@ -124,6 +140,24 @@ static void warn_of_omissions(const Job *job, const WireSchemaResponse *schema)
         log_warning("so are %zu more objects", schema->n_left_out - NAMED_OBJECTS);
 }
 
+static bool plan_schema(Job *job, GError **error)
+{
+    Run *run = job->run;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, &failure);
+    /* A source that has listed its problems may give one of them as its reason. */
+    if (!schema)
+        return (job->source->catalog->n_problems > 0 && error_is(failure, ERROR_REFUSED))
+            || error_pass(error, &failure);
+    if (!goes_on(job, compatibility_check_schema(job->session, job->source->catalog, schema, error), error)
+        || !adoption_add_steps(job->session, run, schema, error)
+        || !goes_on(job, privileges_check(job->session, run, job->options->skip_privileged, error), error)
+        || !goes_on(job, adoption_check_requirements(job->session, run, schema, error), error))
+        return false;
+    warn_of_omissions(job, schema);
+    return true;
+}
+
 static bool plan_new_run(Job *job, Plan *plan, GError **error)
 {
     Run *run = job->run, *earlier = NULL;
@@ -131,8 +165,9 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
     g_free(run->database_id);
     run->database_id = g_strdup(catalog->identity->database_id);
     run->export_name = g_strdup(catalog->identity->export_name);
-    if (!check_version(job->session, catalog, error) || !destinations_resolve(job->session, run, catalog, error)
-        || !claims_make(job, &earlier, error))
+    if (!goes_on(job, compatibility_check_servers(job->session, catalog, error), error)
+        || !destinations_resolve(job->session, run, catalog, job->problems, error)
+        || !goes_on(job, claims_make(job, &earlier, error), error))
         return false;
     if (earlier) {
         run_free(run);
@@ -140,12 +175,7 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
         *plan = PLAN_COPIED;
         return true;
     }
-    g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, error);
-    if (!schema || !adoption_add_steps(job->session, run, schema, error)
-        || !adoption_check_requirements(job->session, run, schema, error))
-        return false;
-    warn_of_omissions(job, schema);
-    return true;
+    return plan_schema(job, error);
 }
 
 static void warn_of_idle_caps(const Job *job)
@@ -160,6 +190,21 @@ static void warn_of_idle_caps(const Job *job)
     }
 }
 
+static void check_emptying(Job *job, const GPtrArray *tables)
+{
+    g_autofree char *role = sql_name(PQuser(session_connection(job->session)));
+    for (size_t i = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        if (!table->must_empty || table->truncatable || table->given_up)
+            continue;
+        GError *problem = NULL;
+        error_set(&problem, ERROR_REFUSED, "role %s may not empty %s", role, table->destination);
+        error_set_hint(&problem, "Connect as its owner, or run:\nGRANT TRUNCATE ON %s TO %s;", table->destination,
+                       role);
+        g_ptr_array_add(job->problems, problem);
+    }
+}
+
 bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
 {
     const WireCatalog *catalog = job->source->catalog;
@@ -170,14 +215,16 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     else if (recreate || !g_str_equal(job->run->lease, catalog->lease))
         made = plan_under_new_lease(job, refresh, recreate, plan, error);
     else
-        made = destinations_resolve(job->session, job->run, catalog, error);
+        made = destinations_resolve(job->session, job->run, catalog, job->problems, error);
     if (!made || *plan != PLAN_LOAD)
         return made;
 
-    restart_tables(job);
+    if (!restart_tables(job, error))
+        return false;
     warn_of_idle_caps(job);
     g_autoptr(GPtrArray) written = plan_written_tables(job);
-    return suspension_check(job->session, written, error);
+    check_emptying(job, written);
+    return suspension_check(job->session, written, job->problems, error);
 }
 
 bool plan_replays(const Job *job, const Table *table)
@@ -191,7 +238,7 @@ GPtrArray *plan_written_tables(const Job *job)
     GPtrArray *tables = g_ptr_array_new();
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
-        if (table->state != TABLE_COMPLETED || plan_replays(job, table))
+        if (!table->given_up && (table->state != TABLE_COMPLETED || plan_replays(job, table)))
             g_ptr_array_add(tables, table);
     }
     return tables;

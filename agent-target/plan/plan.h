@@ -9,7 +9,10 @@ typedef enum {
     PLAN_COPIED,   /* An earlier run has copied all of it, and is now the job's run. */
 } Plan;
 
-/* With `refresh`, every table is loaded again. With `recreate`, the plan is to recreate even if nothing changed. */
+/*
+ * With `refresh`, every table is loaded again. With `recreate`, the plan is to recreate even if nothing changed.
+ * The plan is void if the job has problems afterwards.
+ */
 MUST_CHECK bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error);
 
 /* The tables that the job may write to. */

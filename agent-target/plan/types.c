@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/pg/columns.h"
+
 enum {
     MODIFIER_OFFSET = 4, /* What PostgreSQL adds to a length, or to a numeric's precision and scale. */
     FULL_TIME_PRECISION = 6,
@@ -113,4 +115,12 @@ char *types_describe(const WireColumn *column)
     if (modifier >= 0 && is_time(name))
         return g_strdup_printf("%s with %d decimals", column->type, modifier);
     return g_strdup(column->type);
+}
+
+char *types_cast_name(const WireColumn *column)
+{
+    if (column->type_oid >= TYPE_FIRST_LOCAL)
+        return NULL;
+    g_autofree char *name = element_name(column);
+    return ONE_OF(name, "numeric", "bpchar") && !*column->shape ? types_describe(column) : g_strdup(column->type);
 }

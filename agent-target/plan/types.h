@@ -16,3 +16,6 @@ size_t types_length_limit(const WireColumn *from, const WireColumn *to);
 
 /* The column's type with its modifier, for people. */
 char *types_describe(const WireColumn *column);
+
+/* The type to cast to so that a value prints as in this column, or NULL for one that the target may not have. */
+char *types_cast_name(const WireColumn *column);

@@ -42,13 +42,6 @@ static void *keep_item(Builder *builder, const void *item, size_t size)
     return kept;
 }
 
-static bool try_step(const Builder *builder, Session *session, Step *step, GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    return steps_run_one(session, builder->job->run, step, &failure) || error_is(failure, ERROR_FAILED)
-        || error_pass(error, &failure);
-}
-
 /* Statistics are no part of the copy, so their failure is only worth a warning. */
 static bool analyze(const Builder *builder, Session *session, const char *name, int table_id, GError **error)
 {
@@ -86,7 +79,8 @@ static bool end_part(Builder *builder, TableWork *work, Session *session, GError
 static bool build_index(void *context, void *item, Session *session, GError **error)
 {
     const IndexWork *index = item;
-    return try_step(context, session, index->step, error) && end_part(context, index->work, session, error);
+    return steps_try(session, ((Builder *)context)->job->run, index->step, error)
+        && end_part(context, index->work, session, error);
 }
 
 /* A key locks its table against everything, whereas plain indexes can be built at once. */
@@ -98,7 +92,7 @@ static bool build_table(void *context, void *item, Session *session, GError **er
     for (size_t i = 0; i < steps->len; i++) {
         Step *step = steps->pdata[i];
         bool alone = work->table->size_bytes < PARALLEL_INDEX_BYTES || !g_str_equal(step->wire->object_type, "index");
-        if (alone && !try_step(builder, session, step, error))
+        if (alone && !steps_try(session, builder->job->run, step, error))
             return false;
     }
     for (size_t i = 0; work->table->size_bytes >= PARALLEL_INDEX_BYTES && i < steps->len; i++) {
@@ -116,7 +110,7 @@ static bool build_slice(void *context, void *item, Session *session, GError **er
     const Builder *builder = context;
     const Slice *slice = item;
     for (size_t i = slice->first; i < slice->end; i++) {
-        if (!try_step(builder, session, builder->job->run->steps->pdata[i], error))
+        if (!steps_try(session, builder->job->run, builder->job->run->steps->pdata[i], error))
             return false;
     }
     return true;

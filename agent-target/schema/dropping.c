@@ -80,3 +80,15 @@ bool dropping_run(Job *job, GError **error)
                            PARAMS(NUMBER(job->run->id)), error)
         && ledger_set_state(job->session, job->run, RUN_SUPERSEDED, error);
 }
+
+GPtrArray *dropping_list(const Run *run)
+{
+    GPtrArray *statements = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = run->steps->len; i-- > 0;) {
+        const Step *step = run->steps->pdata[i];
+        char *sql = step->state == STEP_DONE ? drop_statement(step->wire) : NULL;
+        if (sql)
+            g_ptr_array_add(statements, sql);
+    }
+    return statements;
+}

@@ -5,3 +5,6 @@
 
 /* Leaves the run superseded. Nothing is dropped with CASCADE, and an interrupted drop can be run again. */
 MUST_CHECK bool dropping_run(Job *job, GError **error);
+
+/* The statements that it would run. */
+GPtrArray *dropping_list(const Run *run);

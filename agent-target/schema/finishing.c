@@ -43,10 +43,11 @@ static bool handle_failure(Job *job, Step *step, GError **failure, GError **erro
 
 static bool run_in_order(Job *job, size_t first, size_t end, GError **error)
 {
-    while (first < end) {
-        g_autoptr(GError) failure = NULL;
-        first = steps_run_in_order(job->session, job->run, first, end, &failure);
-        if (failure && !handle_failure(job, job->run->steps->pdata[first++], &failure, error))
+    if (!steps_try_in_order(job->session, job->run, first, end, error))
+        return false;
+    for (size_t i = first; i < end; i++) {
+        Step *step = job->run->steps->pdata[i];
+        if (step->state == STEP_PENDING && !handle_failure(job, step, &step->failure, error))
             return false;
     }
     return true;
@@ -58,7 +59,7 @@ static StepKind class_of(const Step *step)
     StepKind kind = step->wire->kind;
     if (kind == STEP_KIND(TABLE_INDEX) || kind == STEP_KIND(INDEX))
         return STEP_KIND(INDEX);
-    return kind == STEP_KIND(FOREIGN_KEY) ? kind : STEP_KIND(OTHER);
+    return kind == STEP_KIND(FOREIGN_KEY) || kind == STEP_KIND(EVENT_TRIGGER) ? kind : STEP_KIND(OTHER);
 }
 
 static bool run_steps(Job *job, Builder *builder, GError **error)
@@ -68,7 +69,7 @@ static bool run_steps(Job *job, Builder *builder, GError **error)
         StepKind class = class_of(steps->pdata[first]);
         while (end < steps->len && class_of(steps->pdata[end]) == class)
             end++;
-        if (class != STEP_KIND(OTHER))
+        if (class == STEP_KIND(INDEX) || class == STEP_KIND(FOREIGN_KEY))
             builder_add_steps(builder, first, end);
         if (!builder_wait(builder, error) || !run_in_order(job, first, end, error))
             return false;

@@ -48,23 +48,25 @@ static bool run_together(Session *session, const Run *run, size_t first, size_t 
  * pg_dump's statements want an empty search path and no row security. The bodies of functions, and the queries of
  * materialized views, may want what they had at the source. A step that fails for lack of it gets it.
  */
-bool steps_run_one(Session *session, const Run *run, Step *step, GError **error)
+bool steps_try(Session *session, const Run *run, Step *step, GError **error)
 {
     size_t number = (size_t)step->number;
-    g_autoptr(GError) failure = NULL;
-    if (run_together(session, run, number, number + 1, "", &failure))
+    g_clear_error(&step->failure);
+    if (run_together(session, run, number, number + 1, "", &step->failure))
         return true;
-    if (error_has_sqlstate(failure, "42")) {
+    if (error_has_sqlstate(step->failure, "42")) {
         g_autofree char *search_path = run_search_path_sql(run);
-        g_autofree char *prelude = g_strconcat(search_path, "SET LOCAL row_security = on;", NULL);
-        g_clear_error(&failure);
-        if (run_together(session, run, number, number + 1, prelude, &failure))
+        g_autofree char *prelude = g_strconcat(
+            search_path, step->wire->kind == STEP_KIND(REFRESH) ? "SET LOCAL row_security = on;" : "", NULL);
+        g_clear_error(&step->failure);
+        if (run_together(session, run, number, number + 1, prelude, &step->failure))
             return true;
     }
-    if (error_is(failure, ERROR_FAILED))
-        error_wrap(&failure, "could not %s %s", step->wire->kind == STEP_KIND(REFRESH) ? "refresh" : "create",
-                   step->wire->title);
-    return error_pass(error, &failure);
+    if (!error_is(step->failure, ERROR_FAILED))
+        return error_pass(error, &step->failure);
+    error_wrap(&step->failure, "could not %s %s", step->wire->kind == STEP_KIND(REFRESH) ? "refresh" : "create",
+               step->wire->title);
+    return true;
 }
 
 /* Steps that build something are slow, and a transaction must not have to do them twice. */
@@ -74,7 +76,13 @@ static bool is_quick(const Step *step)
         || step->wire->kind == STEP_KIND(OTHER);
 }
 
-size_t steps_run_in_order(Session *session, const Run *run, size_t first, size_t end, GError **error)
+static bool misses_something(const Step *step)
+{
+    return (error_has_sqlstate(step->failure, "42") && !error_has_sqlstate(step->failure, "42501"))
+        || error_has_sqlstate(step->failure, "55000");
+}
+
+static bool try_each(Session *session, const Run *run, size_t first, size_t end, GError **error)
 {
     while (first < end) {
         size_t stop = first;
@@ -85,16 +93,36 @@ size_t steps_run_in_order(Session *session, const Run *run, size_t first, size_t
             first = stop;
             continue;
         }
-        if (failure && !error_is(failure, ERROR_FAILED)) {
-            error_pass(error, &failure);
-            return first;
-        }
+        if (failure && !error_is(failure, ERROR_FAILED))
+            return error_pass(error, &failure);
         for (stop = MAX(stop, first + 1); first < stop; first++) {
-            if (!steps_run_one(session, run, run->steps->pdata[first], error))
-                return first;
+            Step *step = run->steps->pdata[first];
+            if (!steps_try(session, run, step, error))
+                return false;
+            /* Without a definition, much that follows would fail too. */
+            if (step->failure && step->wire->kind == STEP_KIND(DEFINITION) && !misses_something(step))
+                return error_pass(error, &step->failure);
         }
     }
-    return end;
+    return true;
+}
+
+bool steps_try_in_order(Session *session, const Run *run, size_t first, size_t end, GError **error)
+{
+    if (!try_each(session, run, first, end, error))
+        return false;
+    for (bool progressed = true; progressed;) {
+        progressed = false;
+        for (size_t i = first; i < end; i++) {
+            Step *step = run->steps->pdata[i];
+            if (step->state != STEP_PENDING || !misses_something(step))
+                continue;
+            if (!steps_try(session, run, step, error))
+                return false;
+            progressed |= step->state == STEP_DONE;
+        }
+    }
+    return true;
 }
 
 bool steps_define(Session *session, const Run *run, GError **error)
@@ -102,5 +130,12 @@ bool steps_define(Session *session, const Run *run, GError **error)
     size_t end = 0;
     while (end < run->steps->len && ((const Step *)run->steps->pdata[end])->wire->kind == STEP_KIND(DEFINITION))
         end++;
-    return steps_run_in_order(session, run, 0, end, error) == end;
+    if (!steps_try_in_order(session, run, 0, end, error))
+        return false;
+    for (size_t i = 0; i < end; i++) {
+        Step *step = run->steps->pdata[i];
+        if (step->state == STEP_PENDING)
+            return error_pass(error, &step->failure);
+    }
+    return true;
 }

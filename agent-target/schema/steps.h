@@ -4,14 +4,17 @@
 #include "agent-target/ledger/run.h"
 #include "common/pg/session.h"
 
-/* Runs one step, unless it is done. A failure is rolled back. */
-MUST_CHECK bool steps_run_one(Session *session, const Run *run, Step *step, GError **error);
+/*
+ * Runs one step, unless it is done. If the database turns it down, it is rolled back and the step keeps the
+ * failure. Only a lost connection or a stop is an error.
+ */
+MUST_CHECK bool steps_try(Session *session, const Run *run, Step *step, GError **error);
 
 /*
- * Runs the pending steps among [first, end) in order, many to a transaction. Returns the first that fails, or
- * `end`.
+ * Tries the pending steps among [first, end) in order, many to a transaction. pg_dump cannot see what the body of
+ * a function needs, so those that miss something are tried again for as long as others succeed.
  */
-size_t steps_run_in_order(Session *session, const Run *run, size_t first, size_t end, GError **error);
+MUST_CHECK bool steps_try_in_order(Session *session, const Run *run, size_t first, size_t end, GError **error);
 
 /* Runs what must come before the rows. */
 MUST_CHECK bool steps_define(Session *session, const Run *run, GError **error);

@@ -31,28 +31,42 @@ static PGresult *list_suspendable(Session *session, const GPtrArray *tables, GEr
                          PARAMS(written->str, emptied->str, checked->str, checks->str, NULL, NULL), error);
 }
 
-bool suspension_check(Session *session, const GPtrArray *tables, GError **error)
+bool suspension_check(Session *session, const GPtrArray *tables, GPtrArray *problems, GError **error)
 {
     g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
     FOR_ROWS(row, objects) {
-        if (row_flag(row, "permitted"))
+        if (row_flag(row, "permitted") || !*row_text(row, "suspension"))
             continue;
-        error_set(error, ERROR_REFUSED, "role \"%s\" may not suspend %s for the load",
+        GError *problem = NULL;
+        error_set(&problem, ERROR_REFUSED, "role \"%s\" may not suspend %s for the load",
                   PQuser(session_connection(session)), row_text(row, "object"));
-        error_set_detail(error, "That takes the owner of its table, and for a foreign key the REFERENCES privilege.");
-        return error_set_hint(error, "Connect as a role that owns that table too, or have its owner run:\n%s",
-                              row_text(row, "suspension"));
+        error_set_detail(&problem,
+                         "That takes the owner of its table, and for a foreign key the REFERENCES privilege.");
+        error_set_hint(&problem, "Connect as a role that owns that table too, or have its owner run:\n%s",
+                       row_text(row, "suspension"));
+        g_ptr_array_add(problems, problem);
     }
     return objects != NULL;
 }
 
+GPtrArray *suspension_list(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
+    GPtrArray *statements = objects ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    FOR_ROWS(row, objects) {
+        if (*row_text(row, "suspension"))
+            g_ptr_array_add(statements, row_copy(row, "suspension"));
+    }
+    return statements;
+}
+
 static bool record(Session *session, Row row, bool restored, GError **error)
 {
-    g_autoptr(PGresult) inserted =
-        session_query_often(session, SQL_SUSPENDED_INSERT,
-                            PARAMS(row_text(row, "object"), row_text(row, "stage"), BOOLEAN(restored),
-                                   row_text(row, "restore"), row_text(row, "validation"), row_text(row, "examples")),
-                            error);
+    g_autoptr(PGresult) inserted = session_query_often(
+        session, SQL_SUSPENDED_INSERT,
+        PARAMS(row_text(row, "object"), row_text(row, "stage"), BOOLEAN(restored), row_text(row, "restore"),
+               row_text(row, "validation"), row_text(row, "examples"), row_text(row, "reads")),
+        error);
     return inserted != NULL;
 }
 
@@ -83,6 +97,15 @@ static bool advance(Session *session, Row row, const char *sql, bool finishes, G
     g_autoptr(GError) failure = NULL;
     if (session_runf(session, &failure, "%s %s", sql, bookkeeping))
         return true;
+    /* Checking a key reads every row of both tables, which forced row security denies even to their owner. */
+    if (error_has_sqlstate(failure, "42501") && row_text(row, "Reads")) {
+        g_autoptr(PGresult) forced =
+            session_query(session, SQL_FORCED_ROW_SECURITY, PARAMS(row_text(row, "Reads")), error);
+        if (!forced || row_text(first_row(forced), "lift"))
+            return forced
+                && session_runf(session, error, "%s %s %s %s", row_text(first_row(forced), "lift"), sql,
+                                row_text(first_row(forced), "force"), bookkeeping);
+    }
     bool moot = error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42P01")
         || error_has_sqlstate(failure, "42704") || error_has_sqlstate(failure, "3F000");
     return moot ? session_run(session, bookkeeping, error) : error_pass(error, &failure);

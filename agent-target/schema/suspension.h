@@ -7,8 +7,11 @@
 #include "agent-target/ledger/run.h"
 #include "common/pg/session.h"
 
-/* Refuses if this role could not suspend and restore all that `tables` need. Changes nothing. */
-MUST_CHECK bool suspension_check(Session *session, const GPtrArray *tables, GError **error);
+/* Adds a problem for all that `tables` need suspended and this role could not suspend and restore. */
+MUST_CHECK bool suspension_check(Session *session, const GPtrArray *tables, GPtrArray *problems, GError **error);
+
+/* The statements that suspension_begin would run. */
+MUST_CHECK GPtrArray *suspension_list(Session *session, const GPtrArray *tables, GError **error);
 
 /* Suspends what stands in the way of writing `tables`, and event triggers. */
 MUST_CHECK bool suspension_begin(Session *session, const GPtrArray *tables, GError **error);

@@ -28,6 +28,7 @@ CREATE TABLE longhaul.RunTable (
     Scope       text NOT NULL,    -- what follows FROM to select those rows
     Columns     text NOT NULL,    -- as SQL
     AsText      boolean NOT NULL, -- the COPY format that its rows travel and are hashed in
+    Readback    text NOT NULL,    -- a COPY that gives the loaded rows as the source sent them
     SizeBytes   bigint NOT NULL,
     MustEmpty   boolean NOT NULL,
     MayReplace  boolean NOT NULL, -- for large objects: one with the same OID may be replaced
@@ -113,6 +114,7 @@ CREATE TABLE longhaul.Suspended (
     Restored   boolean NOT NULL, -- it is back, but NOT VALID
     Restore    text NOT NULL,
     Validation text,
+    Reads      text[],           -- the tables that those two read
     Examples   text              -- a query for rows that break it
 );
 

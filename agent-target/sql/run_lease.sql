@@ -2,6 +2,11 @@
 WITH outdated AS (
     UPDATE longhaul.SchemaStep SET State = 'PENDING' WHERE RunID = $1 AND Kind = $6 AND State = 'DONE'
 ),
+fresh AS (
+    UPDATE longhaul.Progress SET WireBytes = 0
+    WHERE RunID = $1 AND NOT EXISTS (SELECT FROM longhaul.RunTable WHERE RunID = $1 AND RowsLoaded > 0)
+      AND (SELECT State FROM longhaul.Run WHERE RunID = $1) = 'ENDED'
+),
 emptied AS (
     DELETE FROM longhaul.Run r
     WHERE State = 'SUPERSEDED' AND NOT EXISTS (SELECT FROM longhaul.RunTable t WHERE t.RunID = r.RunID)

@@ -55,6 +55,7 @@ SELECT format('%s %I on %s', CASE contype WHEN 'f' THEN 'foreign key' ELSE 'chec
         JOIN pg_attribute b ON b.attrelid = confrelid AND b.attnum = confkey[place]
         JOIN pg_operator o ON o.oid = conpfeqop[place]
         HAVING contype = 'f') AS examples,
+       CASE contype WHEN 'f' THEN ARRAY[conrelid::regclass::text, confrelid::regclass::text] END AS reads,
        pg_has_role(relowner, 'USAGE') AND (contype <> 'f' OR has_any_column_privilege(confrelid, 'REFERENCES')) AS permitted
 FROM constraints
 UNION ALL
@@ -62,7 +63,7 @@ SELECT format('trigger %I on %s', tgname, tgrelid::regclass), 200,
        format('ALTER TABLE ONLY %s DISABLE TRIGGER %I;', tgrelid::regclass, tgname),
        format('ALTER TABLE ONLY %s ENABLE %s TRIGGER %I;', tgrelid::regclass,
               CASE tgenabled WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, tgname),
-       NULL, NULL, pg_has_role(relowner, 'USAGE')
+       NULL, NULL, NULL, pg_has_role(relowner, 'USAGE')
 FROM pg_trigger g
 JOIN pg_class t ON t.oid = tgrelid
 WHERE tgrelid IN (SELECT relation FROM below) AND tgenabled <> 'D'
@@ -72,14 +73,14 @@ UNION ALL
 SELECT format('forced row security on %s', oid::regclass), 300,
        format('ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY;', oid::regclass),
        format('ALTER TABLE ONLY %s FORCE ROW LEVEL SECURITY;', oid::regclass),
-       NULL, NULL, pg_has_role(relowner, 'USAGE')
+       NULL, NULL, NULL, pg_has_role(relowner, 'USAGE')
 FROM pg_class
 WHERE oid IN (SELECT relation FROM tree) AND relrowsecurity AND relforcerowsecurity AND row_security_active(oid)
 UNION ALL
 -- An event trigger would fire on all of the above, and may write to the very tables that are being loaded.
 SELECT format('event trigger %I', evtname), 400, format('ALTER EVENT TRIGGER %I DISABLE;', evtname),
        format('ALTER EVENT TRIGGER %I ENABLE %s;', evtname, CASE evtenabled WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END),
-       NULL, NULL, true
+       NULL, NULL, NULL, true
 FROM pg_event_trigger
 WHERE evtenabled <> 'D' AND evtevent <> 'login' AND pg_has_role(evtowner, 'USAGE') AND $5 IS NULL
 ORDER BY stage DESC, object

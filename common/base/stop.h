@@ -23,6 +23,9 @@ typedef struct Stop {
  */
 void stop_on_signals(ExitStatus status);
 
+/* Whether SIGHUP has come since the last call. Until the first call, that signal stops the process too. */
+bool stop_take_reload(void);
+
 void stop_raise(Stop *stop);
 
 /* A NULL stop is raised only by a signal. */

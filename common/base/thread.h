@@ -17,6 +17,7 @@ static inline pthread_mutex_t *thread_lock(pthread_mutex_t *mutex)
 }
 
 /* Holds a mutex until the end of the enclosing block. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration. */
 #define LOCKED(mutex) pthread_mutex_t *held __attribute__((cleanup(thread_unlock_at_exit), unused)) = thread_lock(mutex)
 
 /* Starts a thread. Like an allocation, it aborts the process when the system has no room. */

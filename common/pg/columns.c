@@ -28,3 +28,9 @@ size_t columns_find(WireColumn *const *columns, size_t count, const char *name)
         i++;
     return i;
 }
+
+char *columns_default_collation(Session *session, GError **error)
+{
+    g_autoptr(PGresult) rows = session_query(session, SQL_COLLATION, NO_PARAMS, error);
+    return rows ? row_copy(first_row(rows), "collation") : NULL;
+}

@@ -21,5 +21,8 @@ enum {
 MUST_CHECK PGresult *columns_query(Session *session, const char *relations, GError **error);
 WireColumn *column_from_row(Row row);
 
+/* The name of the database's default collation. */
+MUST_CHECK char *columns_default_collation(Session *session, GError **error);
+
 /* The index of the column with that name, or `count`. */
 size_t columns_find(WireColumn *const *columns, size_t count, const char *name);

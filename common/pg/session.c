@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "common/base/pulse.h"
 #include "common/base/thread.h"
 #include "common/pg/sql.h"
 
@@ -72,6 +73,7 @@ static bool await_socket(Session *session, short events, GError **error)
     int64_t now = now_ms();
     if (now - session->stop_checked_ms >= STOP_POLL_MS) {
         session->stop_checked_ms = now;
+        pulse_beat();
         if (!stop_check(session->stop, error)) {
             cancel_statement(session);
             return false;

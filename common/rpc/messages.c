@@ -42,3 +42,20 @@ WireDigest *wire_digest(Digest digest)
     message->high = digest.high;
     return message;
 }
+
+WireProblem *wire_problem(const GError *error)
+{
+    WireProblem *problem = wire_problem_new();
+    problem->message = g_strdup(error->message);
+    problem->detail = g_strdup(error_detail(error));
+    problem->hint = g_strdup(error_hint(error));
+    return problem;
+}
+
+bool problem_from_wire(const WireProblem *problem, GError **error)
+{
+    error_set(error, ERROR_REFUSED, "at the source: %s", problem->message);
+    if (*problem->detail)
+        error_set_detail(error, "%s", problem->detail);
+    return *problem->hint && error_set_hint(error, "%s", problem->hint);
+}

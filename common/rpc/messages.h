@@ -31,6 +31,7 @@ WIRE_MESSAGE(IdentifyRequest, identify_request)
 WIRE_MESSAGE(Identity, identity)
 WIRE_MESSAGE(Name, name)
 WIRE_MESSAGE(OpenRequest, open_request)
+WIRE_MESSAGE(Problem, problem)
 WIRE_MESSAGE(Read, read)
 WIRE_MESSAGE(RenewRequest, renew_request)
 WIRE_MESSAGE(RenewResponse, renew_response)
@@ -71,6 +72,10 @@ void *wire_grow(void *array, size_t count, size_t element_size);
 WireName *wire_name(const char *schema, const char *name);
 WireRowid *wire_rowid(Rowid rowid);
 WireDigest *wire_digest(Digest digest);
+WireProblem *wire_problem(const GError *error);
+
+/* Makes a refusal of it. Returns false. */
+bool problem_from_wire(const WireProblem *problem, GError **error);
 
 static inline Rowid rowid_from_wire(const WireRowid *rowid)
 {

@@ -2,7 +2,9 @@
 
 #include <grpc/grpc_security.h>
 #include <grpc/support/alloc.h>
+#include <string.h>
 
+#include "common/base/pulse.h"
 #include "common/base/thread.h"
 #include "common/rpc/transport.h"
 
@@ -20,6 +22,8 @@ struct RpcServer {
     void *context;
     int port, max_calls;
     atomic_int calls;
+    RpcExchange *expected;
+    _Atomic(grpc_ssl_server_certificate_config *) certificates; /* Those that gRPC has not taken yet. */
 };
 
 struct RpcExchange {
@@ -29,11 +33,41 @@ struct RpcExchange {
     grpc_call *call;
     grpc_call_details details;
     grpc_metadata_array headers;
-    char *peer;
+    char *peer, *client;
     Stop stop;
     int cancelled; /* Its address is the tag of the operation that completes when the call is over. */
     bool over, greeted;
 };
+
+static RpcExchange *expect_call(RpcServer *server)
+{
+    RpcExchange *exchange = g_new0(RpcExchange, 1);
+    exchange->server = server;
+    exchange->queue = grpc_completion_queue_create_for_pluck(NULL);
+    grpc_call_details_init(&exchange->details);
+    grpc_server_request_call(server->server, &exchange->call, &exchange->details, &exchange->headers, exchange->queue,
+                             server->arrivals, exchange);
+    return exchange;
+}
+
+static void replace_certificates(RpcServer *server, grpc_ssl_server_certificate_config *certificates)
+{
+    grpc_ssl_server_certificate_config_destroy(atomic_exchange(&server->certificates, certificates));
+}
+
+void rpc_server_set_credentials(RpcServer *server, const Credentials *credentials)
+{
+    grpc_ssl_pem_key_cert_pair pair = {credentials->key, credentials->certificate};
+    replace_certificates(server, grpc_ssl_server_certificate_config_create(credentials->authority, &pair, 1));
+}
+
+/* gRPC asks before each handshake. */
+static grpc_ssl_certificate_config_reload_status
+hand_over_certificates(void *data, grpc_ssl_server_certificate_config **certificates)
+{
+    *certificates = atomic_exchange(&((RpcServer *)data)->certificates, NULL);
+    return *certificates ? GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW : GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
+}
 
 RpcServer *rpc_server_new(const char *address, const Credentials *credentials, const RpcRoute *routes, void *context,
                           int max_calls, GError **error)
@@ -54,12 +88,14 @@ RpcServer *rpc_server_new(const char *address, const Credentials *credentials, c
     server->arrivals = grpc_completion_queue_create_for_next(NULL);
     grpc_server_register_completion_queue(server->server, server->arrivals, NULL);
 
-    grpc_ssl_pem_key_cert_pair pair = {credentials->key, credentials->certificate};
-    grpc_server_credentials *tls = grpc_ssl_server_credentials_create_ex(
-        credentials->authority, &pair, 1, GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY, NULL);
+    rpc_server_set_credentials(server, credentials);
+    grpc_server_credentials *tls =
+        grpc_ssl_server_credentials_create_with_options(grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY, hand_over_certificates, server));
     server->port = grpc_server_add_http2_port(server->server, address, tls);
     grpc_server_credentials_release(tls);
     if (server->port <= 0) {
+        replace_certificates(server, NULL);
         grpc_server_destroy(server->server);
         transport_destroy_queue(server->arrivals);
         error_set(error, ERROR_REFUSED, "could not listen on %s", address);
@@ -68,12 +104,18 @@ RpcServer *rpc_server_new(const char *address, const Credentials *credentials, c
         return NULL;
     }
     grpc_server_start(server->server);
+    server->expected = expect_call(server);
     return g_steal_pointer(&server);
 }
 
 int rpc_server_port(const RpcServer *server)
 {
     return server->port;
+}
+
+int rpc_server_calls(const RpcServer *server)
+{
+    return server->calls;
 }
 
 static bool await_end(RpcExchange *exchange, gpr_timespec deadline)
@@ -119,6 +161,22 @@ const char *rpc_peer(const RpcExchange *exchange)
     return exchange->peer;
 }
 
+const char *rpc_client(const RpcExchange *exchange)
+{
+    return exchange->client;
+}
+
+static char *find_client(grpc_call *call)
+{
+    grpc_auth_context *context = grpc_call_auth_context(call);
+    grpc_auth_property_iterator names = grpc_auth_context_find_properties_by_name(context, GRPC_X509_CN_PROPERTY_NAME);
+    const grpc_auth_property *name = grpc_auth_property_iterator_next(&names);
+    /* A name with a NUL in it must not pass for its beginning. */
+    char *client = g_strdup(name && strlen(name->value) == name->value_length ? name->value : "");
+    grpc_auth_context_release(context);
+    return client;
+}
+
 static void exchange_free(RpcExchange *exchange)
 {
     if (exchange->call)
@@ -127,6 +185,7 @@ static void exchange_free(RpcExchange *exchange)
     grpc_metadata_array_destroy(&exchange->headers);
     transport_destroy_queue(exchange->queue);
     gpr_free(exchange->peer);
+    g_free(exchange->client);
     g_free(exchange);
 }
 
@@ -170,6 +229,7 @@ static void *serve_call(void *data)
 {
     RpcExchange *exchange = data;
     RpcServer *server = exchange->server;
+    pulse_ignore_this_thread(); /* The agent is alive while it accepts calls. */
     g_autoptr(GError) error = NULL;
     handle(exchange, &error);
     exchange_end(exchange, error, REQUEST_TIMEOUT_MS);
@@ -184,6 +244,7 @@ static void dispatch(RpcServer *server, RpcExchange *exchange)
     exchange->stop.probe = is_over;
     exchange->stop.probe_data = exchange;
     exchange->peer = grpc_call_get_peer(exchange->call);
+    exchange->client = find_client(exchange->call);
     for (const RpcRoute *route = server->routes; route->method; route++) {
         if (grpc_slice_str_cmp(exchange->details.method, route->method->path) == 0)
             exchange->route = route;
@@ -204,43 +265,34 @@ static void dispatch(RpcServer *server, RpcExchange *exchange)
     pthread_detach(thread_start(serve_call, exchange));
 }
 
-static RpcExchange *expect_call(RpcServer *server)
-{
-    RpcExchange *exchange = g_new0(RpcExchange, 1);
-    exchange->server = server;
-    exchange->queue = grpc_completion_queue_create_for_pluck(NULL);
-    grpc_call_details_init(&exchange->details);
-    grpc_server_request_call(server->server, &exchange->call, &exchange->details, &exchange->headers, exchange->queue,
-                             server->arrivals, exchange);
-    return exchange;
-}
-
 static grpc_event next_arrival(RpcServer *server)
 {
     return grpc_completion_queue_next(server->arrivals, transport_deadline(STOP_POLL_MS), NULL);
 }
 
-void rpc_server_run(RpcServer *server)
+void rpc_server_poll(RpcServer *server)
 {
-    RpcExchange *expected = expect_call(server);
-    while (!stop_raised(NULL)) {
-        if (next_arrival(server).type == GRPC_OP_COMPLETE) {
-            dispatch(server, expected);
-            expected = expect_call(server);
-        }
+    pulse_beat();
+    if (next_arrival(server).type == GRPC_OP_COMPLETE) {
+        dispatch(server, server->expected);
+        server->expected = expect_call(server);
     }
+}
 
+void rpc_server_free(RpcServer *server)
+{
     grpc_server_shutdown_and_notify(server->server, server->arrivals, server);
     grpc_server_cancel_all_calls(server->server);
     bool down = false;
-    while (expected || !down || server->calls > 0) {
+    while (server->expected || !down || server->calls > 0) {
         grpc_event event = next_arrival(server);
         if (event.type == GRPC_OP_COMPLETE && event.tag == server)
             down = true;
         else if (event.type == GRPC_OP_COMPLETE)
-            g_clear_pointer(&expected, exchange_free);
+            g_clear_pointer(&server->expected, exchange_free);
     }
     grpc_server_destroy(server->server);
     transport_destroy_queue(server->arrivals);
+    replace_certificates(server, NULL);
     g_free(server);
 }

@@ -24,8 +24,18 @@ MUST_CHECK RpcServer *rpc_server_new(const char *address, const Credentials *cre
 
 int rpc_server_port(const RpcServer *server);
 
-/* Serves until a signal raises every Stop, waits for the calls to end, and frees the server. */
-void rpc_server_run(RpcServer *server);
+/* Uses these for the connections that follow. */
+void rpc_server_set_credentials(RpcServer *server, const Credentials *credentials);
+
+/* The number of calls in progress. */
+int rpc_server_calls(const RpcServer *server);
+
+/* Accepts calls for a moment. */
+void rpc_server_poll(RpcServer *server);
+
+/* Calls off the calls in progress, and waits for them to end. */
+void rpc_server_free(RpcServer *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RpcServer, rpc_server_free)
 
 /* Waits while the client is behind. */
 MUST_CHECK bool rpc_send(RpcExchange *exchange, const void *response, GError **error);
@@ -35,3 +45,6 @@ Stop *rpc_stop(RpcExchange *exchange);
 
 /* The client's address, for the log. */
 const char *rpc_peer(const RpcExchange *exchange);
+
+/* The common name in the client's certificate. */
+const char *rpc_client(const RpcExchange *exchange);

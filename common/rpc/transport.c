@@ -4,6 +4,7 @@
 #include <grpc/support/log.h>
 #include <string.h>
 
+#include "common/base/pulse.h"
 #include "common/base/thread.h"
 
 /* gRPC takes 8 KiB of metadata in all, and may spell a byte of the message with three. */
@@ -58,6 +59,7 @@ bool transport_run(grpc_call *call, grpc_completion_queue *queue, const grpc_op 
         return false;
     for (;;) {
         grpc_event event = grpc_completion_queue_pluck(queue, &tag, transport_deadline(STOP_POLL_MS), NULL);
+        pulse_beat();
         if (event.type == GRPC_OP_COMPLETE)
             return event.success;
         if (timeout_ms && now_ms() - start_ms > timeout_ms)

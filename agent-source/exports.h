@@ -1,0 +1,41 @@
+/* What the agent offers, and to whom. A reload replaces the exports, and leases keep the ones that they have. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "agent-source/exports_file.h"
+
+/* Since the agent started, over every reload. */
+typedef struct {
+    atomic_uint_least64_t rows, sent_bytes, leases_lost;
+} ExportCounters;
+
+/* It never changes. */
+typedef struct {
+    const char *name;
+    const ExportOptions *options;
+    bool restricted; /* Some tables must not leave the site. */
+    ExportCounters *counters;
+    GPtrArray *file; /* Owns `name` and `options`. */
+} Export;
+
+Export *export_ref(Export *export);
+void export_unref(Export *export);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Export, export_unref)
+
+typedef struct Exports Exports;
+
+Exports *exports_new(void);
+void exports_free(Exports *exports);
+
+/* Reads the configuration. On failure the exports stay as they were. */
+MUST_CHECK bool exports_load(Exports *exports, const SourceOptions *options, GError **error);
+
+/* The current exports. The caller unrefs the array. */
+GPtrArray *exports_list(Exports *exports);
+
+/* A reference to the export of that name, or with "" to the only one that `client` may open. */
+MUST_CHECK Export *exports_open(Exports *exports, const char *name, const char *client, GError **error);
+
+/* Refuses unless `client` may use an export that was opened earlier. If it still exists, its present list decides. */
+MUST_CHECK bool exports_admit(Exports *exports, const Export *export, const char *client, GError **error);

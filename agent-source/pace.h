@@ -1,0 +1,27 @@
+/*
+ * How fast a lease's calls send, and how hard they compress: effort rises while the link holds the rows up, and
+ * falls while a processor does, at either end. Any thread may call these.
+ */
+#pragma once
+
+#include "common/base/stop.h"
+#include "common/rpc/messages.h"
+
+typedef struct Pace Pace;
+
+Pace *pace_new(void);
+void pace_free(Pace *pace);
+
+/* Bytes a second over all calls, or 0 for no limit. */
+void pace_set_limit(Pace *pace, uint64_t bytes_per_second);
+
+/* Waits until a response of this size is within the limit. */
+MUST_CHECK bool pace_admit(Pace *pace, size_t bytes, const Stop *stop, GError **error);
+
+/* Adds the time that a call took to make a response, to wait for the limit, and to hand it to the link. */
+void pace_account(Pace *pace, int64_t working_us, int64_t limited_us, int64_t sending_us);
+
+/* Reports the time since the last review, and adjusts the effort to it. */
+void pace_review(Pace *pace, bool target_is_behind, WireRenewResponse *times);
+
+int pace_effort(Pace *pace);

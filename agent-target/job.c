@@ -1,0 +1,38 @@
+#include "agent-target/job.h"
+
+#include "common/base/log.h"
+
+void job_end_attempt(Job *job)
+{
+    g_clear_pointer(&job->run, run_free);
+    g_clear_pointer(&job->source, source_free);
+    g_clear_pointer(&job->properties, properties_free);
+    g_clear_pointer(&job->session, session_close);
+    job->unfinished = 0;
+}
+
+void job_clear(Job *job)
+{
+    job_end_attempt(job);
+    g_ptr_array_unref(job->problems);
+}
+
+bool job_raise_problem(Job *job, GError **error)
+{
+    if (job->problems->len == 0)
+        return true;
+    g_propagate_error(error, g_ptr_array_steal_index(job->problems, job->problems->len - 1));
+    return false;
+}
+
+ExitStatus job_report_problems(const Job *job)
+{
+    ExitStatus status = EXIT_REFUSED;
+    for (size_t i = 0; i < job->problems->len; i++) {
+        log_error(job->problems->pdata[i]);
+        status = MIN(status, error_exit_status(job->problems->pdata[i]));
+    }
+    if (job->problems->len > 1)
+        log_info("%u problems stand in the way of the copy", job->problems->len);
+    return status;
+}
