@@ -77,6 +77,10 @@ static const Program PROGRAM = {
         [EXIT_INTERRUPTED] = "Failed for a reason that may pass, such as a database that cannot be reached.",
         [EXIT_REFUSED] = "Refused before any change: usage, configuration or certificates.",
     },
+    "offer a PostgreSQL database to a distant site",
+    "longhaul-source.service serves what /etc/longhaul/source.yaml describes, as the user longhaul, whose password "
+    "file is /var/lib/longhaul/.pgpass. Reloading it reads the exports and certificates again without ending leases.",
+    "longhaul-target(1), pg_dump(1), systemctl(1)",
 };
 
 static ExitStatus run(int argc, char **argv, GError **error)

@@ -15,18 +15,23 @@
 
 enum {
     COPY,
+    CHECK,
     RETRY,
+    STATUS,
+    LIMIT,
     QUEUE,
     PROPERTY,
     FORGET,
 };
 
-#define FOR_LINK (FOR(COPY) | FOR(RETRY))
+#define FOR_JOB (FOR(COPY) | FOR(RETRY))
+#define FOR_LINK (FOR_JOB | FOR(CHECK))
+#define FOR_PLAN (FOR(COPY) | FOR(CHECK))
 #define FOR_ALL (~0U)
 
 static ExitStatus (*const RUN[])(const TargetOptions *, GError **) = {
-    [COPY] = copy_command,         [RETRY] = retry_command,   [QUEUE] = queue_command,
-    [PROPERTY] = property_command, [FORGET] = forget_command,
+    [COPY] = copy_command,   [CHECK] = check_command, [RETRY] = retry_command,       [STATUS] = status_command,
+    [LIMIT] = limit_command, [QUEUE] = queue_command, [PROPERTY] = property_command, [FORGET] = forget_command,
 };
 
 static const Command COMMANDS[] = {
@@ -36,10 +41,22 @@ static const Command COMMANDS[] = {
               "that the target rejects go to ReplQueue, and the others load.",
               .examples = {LINK_EXAMPLE, LINK_EXAMPLE " --table 'sales.*' --jobs 8",
                            "--config shop.yaml --property BULK_MAX_ERRORS=100"}},
+    [CHECK] = {"check", "List everything that would stop a copy, each with its fix.",
+               "Does all that a copy with the same flags does before its first change, and lists every problem at "
+               "once. It exits with status 2 if anything would stop the copy.",
+               .examples = {LINK_EXAMPLE, "--config shop.yaml"}},
     [RETRY] = {"retry", "Load the rows in ReplQueue again.",
                "Asks the source for the rows in ReplQueue again, loads them and marks them applied. Run it after "
                "mending what made the target reject them.",
                .examples = {LINK_EXAMPLE, "--config shop.yaml"}},
+    [STATUS] = {"status", "Show how far the copy is, from any terminal.",
+                "Shows each table's state, rows, share done, rate and errors, and the run's time left and "
+                "bottleneck. It reads only the target database.",
+                .examples = {"--db postgresql:///shop", "--config shop.yaml --watch"}},
+    [LIMIT] = {"limit", "Change the rate limit of the running copy.",
+               "Gives the copy that is running in this database a new rate limit, until it exits. Without a rate, as "
+               "a flag or in the file, it lifts the limit.",
+               .examples = {"--db postgresql:///shop --limit-rate 20Mbit", "--db postgresql:///shop"}},
     [QUEUE] = {"queue", "List the rows that the target rejected, or waive some.",
                "Lists the unresolved entries of ReplQueue, grouped by cause.",
                .examples = {"--db postgresql:///shop", "--db postgresql:///shop --discard 17 --discard 18"}},
@@ -91,35 +108,38 @@ static const Setting SETTINGS[] = {
     {"export", "NAME", SETTING_TEXT, FIELD(export_name), FOR_LINK,
      "Which of the source agent's exports to read. An export is named after its database."},
 
-    {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR(COPY),
+    {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR_PLAN,
      "Copy only the tables that match. Patterns are psql's, such as 'sales.*'."},
-    {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR(COPY), "Leave out the tables that match."},
+    {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR_PLAN, "Leave out the tables that match."},
     {"jobs", "N", SETTING_NUMBER, FIELD(jobs), FOR_LINK, "How many tables, or ranges of one, to load at once.",
      .preset = "4", .min = 1, .max = 32},
     {"property", "NAME=VALUE", SETTING_LIST, FIELD(properties), FOR_LINK,
      "Override one of ReplProperties for this run. \"longhaul-target property --help\" lists them.",
      .check = check_property, .extends_file = true},
-    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR(COPY),
+    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR_PLAN,
      "Allow replacing rows that Longhaul did not load. It never reopens a completed run."},
-    {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR(COPY),
+    {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR_PLAN,
      "Start a new run over the same tables, after one that ended with status 0 or 3."},
-    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR(COPY),
+    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR_PLAN,
      "Allow dropping and rebuilding what Longhaul created, when the source's schema has changed."},
-    {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR(COPY), "Leave out owners and grants."},
-    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR(COPY),
+    {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR_PLAN, "Leave out owners and grants."},
+    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR_PLAN,
      "Skip and list the objects that only a superuser can create, instead of refusing the copy."},
     {"dry-run", NULL, SETTING_SWITCH, FIELD(dry_run), FOR(COPY),
      "Show the tables, their order and sizes, and every destructive step. Change nothing."},
-    {"limit-rate", "RATE", SETTING_RATE, FIELD(limit_rate), FOR_LINK,
+    {"limit-rate", "RATE", SETTING_RATE, FIELD(limit_rate), FOR_JOB | FOR(LIMIT),
      "The most to send over the link each second, over all streams, such as 20Mbit or 2.5MB.", .preset = "none"},
-    {"metrics", "HOST:PORT", SETTING_ADDRESS, FIELD(metrics), FOR_LINK,
+    {"metrics", "HOST:PORT", SETTING_ADDRESS, FIELD(metrics), FOR_JOB,
      "Serve Prometheus metrics at this address, over plain HTTP.", .needs_port = true},
-    {"retry-for", "TIME", SETTING_DURATION, FIELD(retry_for_ms), FOR_LINK, "How long to keep trying a broken link.",
+    {"retry-for", "TIME", SETTING_DURATION, FIELD(retry_for_ms), FOR_JOB, "How long to keep trying a broken link.",
      .preset = "1h", .max = YEAR_MS},
-    {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR_LINK, "The folder for the run's log and each table's.",
+    {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR_LINK,
+     "The folder for the run's log and each table's. Without it, systemd's log directory for the unit, or else "
+     "$XDG_STATE_HOME/longhaul.",
      .find_preset = find_log_dir},
 
-    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(QUEUE), "Print JSON."},
+    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(STATUS) | FOR(QUEUE), "Print JSON."},
+    {"watch", NULL, SETTING_SWITCH, FIELD(watch), FOR(STATUS), "Keep showing it as it changes."},
     {"discard", "SEQUENCE", SETTING_LIST, FIELD(discards), FOR(QUEUE),
      "Waive the entry with this number: its row stays missing, and summaries say so.", .check = check_sequence},
     {"force", NULL, SETTING_SWITCH, FIELD(force), FOR(FORGET), "Forget even while queued rows are unresolved."},
@@ -138,6 +158,11 @@ static const Program PROGRAM = {
         [EXIT_REFUSED] = "Refused before any change: usage, configuration, or a state that must be mended first.",
         [EXIT_INCOMPLETE] = "Ran to its end, but rows are queued or tables failed.",
     },
+    "copy a PostgreSQL database from a distant site",
+    "longhaul-target@NAME.service runs the copy that /etc/longhaul/NAME.yaml describes, as the user longhaul, whose "
+    "password file is /var/lib/longhaul/.pgpass. It starts again after status 1 or a kill, and logs to "
+    "/var/log/longhaul/NAME. Reloading it applies the file's limit-rate. longhaul-target@NAME.timer starts it nightly.",
+    "longhaul-source(1), psql(1), systemctl(1)",
 };
 
 static ExitStatus run(int argc, char **argv, GError **error)
@@ -151,7 +176,7 @@ static ExitStatus run(int argc, char **argv, GError **error)
 
     options.arguments = invocation->arguments;
     stop_on_signals(EXIT_INTERRUPTED);
-    if (invocation->command == COPY || invocation->command == RETRY)
+    if (FOR(invocation->command) & FOR_JOB)
         manager_attach();
     return RUN[invocation->command](&options, error);
 }

@@ -8,9 +8,13 @@
 enum {
     PAGE_WIDTH = 80,
     COMMAND_COLUMN = 12,
+    PROGRAM_FLAG_COLUMN = 16,
     FLAG_COLUMN = 28,
     STATUS_COLUMN = 5,
 };
+
+const char HELP_FOR_CONFIG[] = "A YAML file whose keys are these flags' names, without the leading dashes. A flag "
+                               "that may be repeated takes a list there. Flags beat the file.";
 
 /* Adds `term`, and then `text` wrapped between `column` and the edge of the page. */
 static void append_entry(GString *page, const char *term, int column, const char *text)
@@ -51,8 +55,11 @@ char *help_for_program(const Program *program)
         append_entry(page, command->name, COMMAND_COLUMN, command->summary);
 
     g_string_append(page, "\nFlags:\n");
-    append_entry(page, "--help", COMMAND_COLUMN + 1, "Show this help or, after a command, that command's flags.");
-    append_entry(page, "--version", COMMAND_COLUMN + 1, "Show the version.");
+    append_entry(page, "--help", PROGRAM_FLAG_COLUMN, "Show this help or, after a command, that command's flags.");
+    append_entry(page, "--version", PROGRAM_FLAG_COLUMN, "Show the version.");
+    append_entry(page, "--manual", PROGRAM_FLAG_COLUMN, "Print the manual page, for \"man -l -\".");
+    append_entry(page, "--completion", PROGRAM_FLAG_COLUMN,
+                 "Print the script that makes bash complete commands and flags.");
 
     g_string_append(page, "\nExamples:\n");
     for (const Command *command = program->commands; command->name; command++)
@@ -61,18 +68,16 @@ char *help_for_program(const Program *program)
     return g_string_free(page, false);
 }
 
-static char *format_flag(const Setting *setting)
+char *help_format_flag(const Setting *setting)
 {
     if (!setting->placeholder)
         return g_strconcat("--", setting->name, NULL);
     return g_strconcat("--", setting->name, " ", setting->placeholder, setting->takes_several ? "..." : "", NULL);
 }
 
-static void append_setting(GString *page, const Setting *setting)
+char *help_describe(const Setting *setting, const char *preset)
 {
-    g_autofree char *flag = format_flag(setting);
-    g_autofree char *preset = setting_preset(setting);
-    g_autoptr(GString) text = g_string_new(setting->help);
+    GString *text = g_string_new(setting->help);
     if (setting->kind == SETTING_LIST)
         g_string_append(text, " May be repeated.");
     if (setting->kind == SETTING_NUMBER)
@@ -81,27 +86,36 @@ static void append_setting(GString *page, const Setting *setting)
         g_string_append(text, " In ms, s, min or h.");
     if (preset)
         g_string_append_printf(text, " (default: %s)", preset);
-    append_entry(page, flag, FLAG_COLUMN, text->str);
+    return g_string_free(text, false);
 }
 
-static void append_usage(GString *page, const Program *program, const Command *command)
+static void append_setting(GString *page, const Setting *setting)
 {
-    g_string_append_printf(page, "Usage: %s %s", program->name, command->name);
+    g_autofree char *flag = help_format_flag(setting);
+    g_autofree char *preset = setting_preset(setting);
+    g_autofree char *text = help_describe(setting, preset);
+    append_entry(page, flag, FLAG_COLUMN, text);
+}
+
+char *help_synopsis(const Program *program, const Command *command)
+{
+    GString *words = g_string_new(NULL);
     for (const Setting *setting = program->settings; setting->name; setting++) {
-        g_autofree char *flag = format_flag(setting);
+        g_autofree char *flag = help_format_flag(setting);
         if (setting->required && program_offers(program, command, setting))
-            g_string_append_printf(page, " %s", flag);
+            g_string_append_printf(words, "%s ", flag);
     }
-    g_string_append(page, " [FLAG]...");
+    g_string_append(words, "[FLAG]...");
     if (command->argument)
-        g_string_append_printf(page, " [%s]", command->argument);
-    g_string_append(page, "\n\n");
+        g_string_append_printf(words, " [%s]", command->argument);
+    return g_string_free(words, false);
 }
 
 char *help_for_command(const Program *program, const Command *command)
 {
     GString *page = g_string_new(NULL);
-    append_usage(page, program, command);
+    g_autofree char *synopsis = help_synopsis(program, command);
+    g_string_append_printf(page, "Usage: %s %s %s\n\n", program->name, command->name, synopsis);
     append_entry(page, "", 0, command->description);
 
     g_string_append(page, "\nFlags:\n");
@@ -109,9 +123,7 @@ char *help_for_command(const Program *program, const Command *command)
         if (program_offers_flag(program, command, setting))
             append_setting(page, setting);
     }
-    append_entry(page, "--config FILE", FLAG_COLUMN,
-                 "A YAML file whose keys are these flags' names, without the leading dashes. A flag that may be "
-                 "repeated takes a list there. Flags beat the file.");
+    append_entry(page, "--config FILE", FLAG_COLUMN, HELP_FOR_CONFIG);
     append_entry(page, "--help", FLAG_COLUMN, "Show this help.");
 
     g_string_append(page, "\nExamples:\n");

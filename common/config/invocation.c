@@ -1,8 +1,10 @@
 #include "common/config/invocation.h"
 
+#include "common/config/completion.h"
 #include "common/config/config_file.h"
 #include "common/config/flags.h"
 #include "common/config/help.h"
+#include "common/config/manual.h"
 #include "common/config/setting.h"
 #include "common/config/typo.h"
 
@@ -96,6 +98,14 @@ static bool interpret(Invocation *invocation, int count, char **words, GError **
     }
     if (has_word(words, "--version")) {
         invocation->answer = g_strdup_printf("%s %s\n", program->name, LONGHAUL_VERSION);
+        return true;
+    }
+    if (g_str_equal(words[0], "--manual")) {
+        invocation->answer = manual_page(program);
+        return true;
+    }
+    if (g_str_equal(words[0], "--completion")) {
+        invocation->answer = completion_script(program);
         return true;
     }
     bool help_first = g_strv_contains(HELP, words[0]);

@@ -4,7 +4,7 @@
 #include "common/config/program.h"
 
 typedef struct Invocation {
-    char *answer;       /* The help or the version. If it is set, print it and run nothing. */
+    char *answer;       /* Help, the version or the like. If it is set, print it and run nothing. */
     size_t command;     /* Its place in the program's table. */
     char *arguments[2]; /* What followed the command and was no flag, as a list that ends with NULL. */
 

@@ -62,6 +62,11 @@ typedef struct {
     const Command *commands;
     const Setting *settings;
     const char *exit_statuses[EXIT_INCOMPLETE + 1]; /* What each means, or NULL for one that is not used. */
+
+    /* For the manual. */
+    const char *summary; /* A few words. */
+    const char *service; /* A paragraph on running it under systemd. */
+    const char *see_also;
 } Program;
 
 static inline bool program_offers(const Program *program, const Command *command, const Setting *setting)
