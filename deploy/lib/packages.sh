@@ -7,7 +7,8 @@ declare -A packages_for=(
              protobuf-c-compiler libcyaml-dev libyaml-dev libzstd-dev libxxhash-dev libglib2.0-dev libpq-dev libssl-dev
              libjansson-dev libmicrohttpd-dev libsystemd-dev postgresql"
     [tests]="libcriterion-dev clang-format clang-tidy shellcheck protobuf-compiler python3-grpcio python3-protobuf
-             mypy flake8 black"
+             mypy flake8 black curl jq systemd groff-base"
+    [package]="dpkg-dev file git"
     [bench]="iproute2 python3 socat zstd"
 )
 
@@ -16,9 +17,24 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# install_promtool: takes the one program out of its package, which if installed would start a Prometheus server.
+install_promtool() (
+    command -v promtool >/dev/null && exit
+    if ! command -v apt-get >/dev/null; then
+        echo "The tests also need promtool, which comes with Prometheus." >&2
+        exit
+    fi
+    echo "Installing promtool in /usr/local/bin" >&2
+    folder=$(mktemp -d) && cd "$folder" || exit
+    trap 'rm -rf "$folder"' EXIT
+    as_root apt-get -qq update >&2 && apt-get -qq download prometheus >&2 && dpkg-deb --extract prometheus_*.deb . &&
+        as_root install usr/bin/promtool /usr/local/bin
+)
+
 # install_packages PURPOSE...: installs what is missing. Without apt it lists what is needed, and goes on.
 install_packages() {
     local purpose package wanted=() missing=()
+    [[ " $* " != *' tests '* ]] || install_promtool || return
     for purpose; do
         for package in ${packages_for[$purpose]}; do wanted+=("$package"); done
     done

@@ -270,3 +270,24 @@ Test(report, on_a_terminal_redraws_its_bars_below_a_log_line_and_erases_them_at_
     log_info("the end");
     read_until(terminal, seen, "\r\033[J\rthe end");
 }
+
+static char journal[256];
+
+static bool keep_in_journal(const LogLine *line)
+{
+    g_snprintf(journal, sizeof journal, "%d|%s|%s", line->level == LEVEL_ERROR, line->table, line->without_rows);
+    return true;
+}
+
+Test(report, tells_the_journal_of_a_table_once_and_leaves_the_detail_to_its_log)
+{
+    g_autoptr(GError) why = make_error();
+    error_set_detail(&why, "Failing row contains (secret).");
+    log_set_journal(keep_in_journal);
+    report_table_end(add("public.t", 0), REPORT_FAILED, why);
+    cr_assert_str_eq(journal, "1|public.t|public.t: failed with 0 rows\nerror: it broke\nhint: Mend it.");
+    assert_file("stderr", "");
+    assert_file("logs/public.t.log",
+                "@ public.t: failed with 0 rows\n@ error: it broke\n"
+                "@ detail: Failing row contains (secret).\n@ hint: Mend it.\n");
+}
