@@ -4,6 +4,7 @@
 
 #include "agent-source/sql.h"
 #include "common/pg/columns.h"
+#include "common/pg/instance.h"
 #include "common/pg/partitions.h"
 
 static void table_free(void *data)
@@ -145,8 +146,9 @@ char *catalog_large_object_query(const Catalog *catalog, const char *template)
 }
 
 /* They come unless tables were chosen that cannot refer to any. A restricted export has only those referred to. */
-static bool read_large_objects(Catalog *catalog, Session *session, const Selection *selection, GError **error)
+static bool read_large_objects(Catalog *catalog, Session *session, Snapshot *snapshot, GError **error)
 {
+    const Selection *selection = snapshot->selection;
     static const struct {
         const char *name, *type;
         Oid type_oid;
@@ -166,6 +168,16 @@ static bool read_large_objects(Catalog *catalog, Session *session, const Selecti
     g_autoptr(PGresult) summary = session_query(session, sql, NO_PARAMS, error);
     if (!summary)
         return false;
+    if (row_text(first_row(summary), "unreadable")) {
+        const char *object = row_text(first_row(summary), "unreadable"), *role = row_text(first_row(summary), "role");
+        GError *problem = NULL;
+        error_set(&problem, ERROR_REFUSED, "role %s may not read large object %s", role, object);
+        error_set_hint(&problem,
+                       "Run this in the source database:\nGRANT SELECT ON LARGE OBJECT %s TO %s;\n"
+                       "For all of them at once: GRANT pg_read_all_data TO %s;",
+                       object, role, role);
+        g_ptr_array_add(snapshot->problems, problem);
+    }
     WireTable *table = add_table(catalog, "pg_catalog", "pg_largeobject", NULL);
     table->kind = TABLE_KIND(LARGE_OBJECTS);
     table->size_bytes = (uint64_t)row_number(first_row(summary), "size_bytes");
@@ -184,7 +196,8 @@ static bool read_large_objects(Catalog *catalog, Session *session, const Selecti
 
 static bool read_circumstances(WireCatalog *description, Session *session, const Snapshot *snapshot, GError **error)
 {
-    description->collation = columns_default_collation(session, error);
+    description->instance = instance_describe(session, error);
+    description->collation = description->instance ? columns_default_collation(session, error) : NULL;
     g_autoptr(PGresult) server = description->collation ? session_query(session, SQL_SERVER, NO_PARAMS, error) : NULL;
     for (size_t i = 0; i < snapshot->problems->len; i++)
         WIRE_ADD(description, problems, wire_problem(snapshot->problems->pdata[i]));
@@ -199,7 +212,7 @@ static bool read_circumstances(WireCatalog *description, Session *session, const
     return server != NULL;
 }
 
-Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error)
+Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error)
 {
     const Selection *selection = snapshot->selection;
     g_autoptr(Catalog) catalog = g_new0(Catalog, 1);
@@ -208,6 +221,7 @@ Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error
     WireCatalog *description = catalog->description = wire_catalog_new();
     description->snapshot_time = g_strdup(snapshot->time);
     description->search_path = g_strdup(snapshot->search_path);
+    description->time_zone = g_strdup(snapshot->time_zone);
     description->server_version = (uint32_t)PQserverVersion(session_connection(session));
     description->encoding = g_strdup(PQparameterStatus(session_connection(session), "server_encoding"));
     for (size_t i = 0; i < selection->idle_excludes->len; i++)
@@ -224,7 +238,7 @@ Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error
     g_autofree char *oids = selection_oids(selection, "r");
     if (!read_tables(catalog, session, selection, oids, error) || !read_constraints(catalog, session, oids, error))
         return NULL;
-    if (!read_large_objects(catalog, session, selection, error)
+    if (!read_large_objects(catalog, session, snapshot, error)
         || !read_circumstances(description, session, snapshot, error))
         return NULL;
     return g_steal_pointer(&catalog);

@@ -17,8 +17,8 @@ typedef struct {
     bool large_object_pages_readable;
 } Catalog;
 
-/* `session` is in the snapshot's transaction. The catalog refers to the snapshot. */
-MUST_CHECK Catalog *catalog_read(Session *session, const Snapshot *snapshot, GError **error);
+/* `session` is in the snapshot's transaction. The catalog refers to the snapshot, and may add to its problems. */
+MUST_CHECK Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 

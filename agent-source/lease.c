@@ -116,15 +116,15 @@ Lease *lease_take(const SourceOptions *options, Export *export, Session *session
 {
     g_autoptr(Session) holder = session;
     g_autoptr(Snapshot) snapshot = snapshot_take(holder, export, request, error);
-    Catalog *catalog = snapshot ? catalog_read(holder, snapshot, error) : NULL;
-    if (!catalog)
+    g_autoptr(Catalog) catalog = snapshot ? catalog_read(holder, snapshot, error) : NULL;
+    if (!catalog || (!request->survey && !snapshot_check_sound(snapshot, error)))
         return NULL;
 
     Lease *lease = g_atomic_rc_box_new0(Lease);
     lease->options = options;
     lease->id = make_id();
     lease->snapshot = g_steal_pointer(&snapshot);
-    lease->catalog = catalog;
+    lease->catalog = g_steal_pointer(&catalog);
     lease->holder = g_steal_pointer(&holder);
     lease->export = export_ref(export);
     lease->pace = pace_new();

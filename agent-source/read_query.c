@@ -11,7 +11,7 @@ static bool check_rowid(const ReadQuery *query, const WireRowid *rowid, GError *
         || error_set(error, ERROR_MALFORMED, "(%u,%u) is no rowid", rowid->page, rowid->item);
 }
 
-/* The rows to read are those in (query->after, *last]. No row is item 0 of a page. */
+/* The rows to read are those in (query->shape.after, *last]. No row is item 0 of a page. */
 static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GError **error)
 {
     if (read->n_rowid_cache > WIRE_MAX_ROWID_CACHE || read->n_request_table > WIRE_MAX_REQUESTED_ROWS)
@@ -19,11 +19,11 @@ static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GEr
                          WIRE_MAX_ROWID_CACHE, WIRE_MAX_REQUESTED_ROWS);
     if (read->end_page && read->end_page <= read->first_page)
         return error_set(error, ERROR_MALFORMED, "the range ends before it begins");
-    query->after = rowid_make(read->first_page, 0);
+    query->shape.after = rowid_make(read->first_page, 0);
     for (size_t i = 0; i < read->n_rowid_cache; i++) {
         if (!check_rowid(query, read->rowid_cache[i], error))
             return false;
-        query->after = MAX(query->after, rowid_from_wire(read->rowid_cache[i]));
+        query->shape.after = MAX(query->shape.after, rowid_from_wire(read->rowid_cache[i]));
     }
     *last = read->end_page ? rowid_make(read->end_page, 0) : UINT64_MAX;
     if (read->last)
@@ -33,13 +33,11 @@ static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GEr
 
 static void add_column(ReadQuery *query, const WireColumn *column, GString *list)
 {
-    if (g_str_has_suffix(column->type, "[]"))
-        g_array_append_val(query->arrays, query->types->len);
-    g_array_append_val(query->types, column->type_oid);
+    scan_shape_add(&query->shape, column);
     g_string_append(list, ", ");
     sql_append_name(list, column->name);
     if (column->needs_text)
-        query->format = ROW_FORMAT_TEXT;
+        query->shape.format = ROW_FORMAT_TEXT;
 }
 
 static bool list_columns(ReadQuery *query, const WireRead *read, GString *list, GError **error)
@@ -95,7 +93,8 @@ static bool append_request_table(ReadQuery *query, const WireRead *read, GError 
     g_string_append_c(query->sql, ']');
     if (keys->len) {
         const WireTable *table = query->table->description;
-        g_string_append_printf(query->sql, " || ARRAY(SELECT t.ctid FROM ONLY %s t JOIN (VALUES %s) k ON true",
+        g_string_append_printf(query->sql,
+                               " OPERATOR(pg_catalog.||) ARRAY(SELECT t.ctid FROM ONLY %s t JOIN (VALUES %s) k ON true",
                                query->table->relation->quoted, keys->str);
         for (size_t i = 0; i < table->n_key; i++) {
             g_autofree char *column = sql_name(table->columns[table->key[i]]->name);
@@ -119,8 +118,8 @@ static bool select_rows(ReadQuery *query, const WireRead *read, const char *colu
     else
         g_string_append_printf(query->sql, "ONLY %s", relation->quoted);
     g_string_append_printf(query->sql, " WHERE %s", guard);
-    if (query->after)
-        append_rowid(query->sql, " AND ctid > ", query->after);
+    if (query->shape.after)
+        append_rowid(query->sql, " AND ctid > ", query->shape.after);
     if (last != UINT64_MAX)
         append_rowid(query->sql, " AND ctid <= ", last);
     if (read->n_request_table && !append_request_table(query, read, error))
@@ -139,8 +138,8 @@ static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const
     g_string_append(query->sql, SQL_LARGE_OBJECTS);
     g_string_replace(query->sql, "{pieces}",
                      catalog->large_object_pages_readable ? SQL_LARGE_OBJECTS_BY_PAGE : SQL_LARGE_OBJECTS_BY_CALL, 0);
-    g_string_replace(query->sql, "{after_page}", NUMBER(rowid_page(query->after)), 0);
-    g_string_replace(query->sql, "{after_item}", NUMBER(rowid_item(query->after)), 0);
+    g_string_replace(query->sql, "{after_page}", NUMBER(rowid_page(query->shape.after)), 0);
+    g_string_replace(query->sql, "{after_item}", NUMBER(rowid_item(query->shape.after)), 0);
     g_string_replace(query->sql, "{last_page}", NUMBER(rowid_page(last)), 0);
     g_string_replace(query->sql, "{last_item}", NUMBER(rowid_item(last)), 0);
     g_string_replace(query->sql, "{objects}", catalog->large_objects, 0); /* Last, since it holds names. */
@@ -151,10 +150,9 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
                           GError **error)
 {
     g_autoptr(ReadQuery) query = g_new0(ReadQuery, 1);
-    query->types = g_array_new(false, false, sizeof(uint32_t));
-    query->arrays = g_array_new(false, false, sizeof(guint));
+    scan_shape_init(&query->shape, as_text || read->as_text ? ROW_FORMAT_TEXT : ROW_FORMAT_BINARY);
     query->sql = g_string_new("COPY (");
-    query->format = as_text || read->as_text ? ROW_FORMAT_TEXT : ROW_FORMAT_BINARY;
+
     query->table = catalog_find(catalog, read->table, error);
 
     Rowid last = 0;
@@ -166,14 +164,13 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
         return NULL;
     if (row_limit)
         g_string_append_printf(query->sql, " LIMIT %" PRIu64, row_limit);
-    g_string_append(query->sql, query->format == ROW_FORMAT_TEXT ? ") TO STDOUT" : ") TO STDOUT (FORMAT binary)");
+    g_string_append(query->sql, query->shape.format == ROW_FORMAT_TEXT ? ") TO STDOUT" : ") TO STDOUT (FORMAT binary)");
     return g_steal_pointer(&query);
 }
 
 void read_query_free(ReadQuery *query)
 {
-    g_array_unref(query->types);
-    g_array_unref(query->arrays);
+    scan_shape_clear(&query->shape);
     g_string_free(query->sql, true);
     g_free(query);
 }

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "agent-source/catalog.h"
+#include "common/pg/scan.h"
 
 typedef struct {
     const CatalogTable *table;
-    RowFormat format;
-    GArray *types;  /* Each column's type OID. The COPY gives the rowid before them. */
-    GArray *arrays; /* The places of the columns that are arrays. */
-    Rowid after;    /* Every row's rowid is greater. */
+    ScanShape shape;
     GString *sql;
 } ReadQuery;
 

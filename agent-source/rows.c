@@ -1,6 +1,5 @@
 #include "agent-source/rows.h"
 
-#include "agent-source/scan.h"
 #include "common/codec/codec.h"
 
 /* Small enough that gRPC's pings get through between two, also on a slow link. */
@@ -18,12 +17,6 @@ typedef struct {
     Encoder *encoder;
     GString *packed;
 } Get;
-
-static bool check_read_count(size_t count, GError **error)
-{
-    return (count > 0 && count <= WIRE_MAX_READS)
-        || error_set(error, ERROR_MALFORMED, "a call takes 1 to %d reads, not %zu", WIRE_MAX_READS, count);
-}
 
 static bool is_at_limit(const Get *get)
 {
@@ -89,16 +82,18 @@ static bool serve_read(Get *get, uint32_t index, GError **error)
     g_autoptr(ReadQuery) query = read_query_new(
         lease_catalog(get->call->lease), get->request->reads[index], get->request->encoding == GET_ENCODING(COPY_TEXT),
         get->batches_left > UINT16_MAX ? 0 : get->batches_left * get->fetch_count + 1, error);
-    g_autoptr(Scan) scan = query ? scan_start(get->call->session, query, error) : NULL;
+    g_autoptr(Scan) scan = query ? reading_start(get->call, query, error) : NULL;
     if (!scan)
         return false;
-    encoder_start_table(get->encoder, (const uint32_t *)query->types->data, query->types->len);
+    encoder_start_table(get->encoder, (const uint32_t *)query->shape.types->data, query->shape.types->len);
     do {
+        batch_clear(get->batch);
         if (!scan_next(scan, get->fetch_count, get->batch, error)
             || !send_batch(get, index, scan_has_more(scan), error))
             return false;
     } while (scan_has_more(scan) && !is_at_limit(get));
     /* Taking the row that was read ahead lets a limited COPY end, which keeps the session. */
+    batch_clear(get->batch);
     return get->batches_left > 0 || scan_next(scan, 1, get->batch, error);
 }
 
@@ -110,9 +105,7 @@ static bool report_failed_read(Get *get, uint32_t index, const GError *failure, 
     response.read = index;
     response.status = GET_STATUS(FAILED);
     response.failure = message;
-    session_rollback(get->call->session);
-    return rpc_send(get->call->exchange, &response, error)
-        && scan_join(lease_snapshot(get->call->lease), get->call->session, error);
+    return rpc_send(get->call->exchange, &response, error) && reading_begin(get->call, 1, error);
 }
 
 static bool serve_reads(Get *get, GError **error)
@@ -121,7 +114,7 @@ static bool serve_reads(Get *get, GError **error)
         g_autoptr(GError) failure = NULL;
         if (serve_read(get, i, &failure))
             continue;
-        if (!error_is(failure, ERROR_FAILED) || !error_sqlstate(failure))
+        if (!error_is(failure, ERROR_FAILED) || !error_sqlstate(failure) || error_has_sqlstate(failure, "40"))
             return error_pass(error, &failure);
         if (!report_failed_read(get, i, failure, error))
             return false;
@@ -136,7 +129,7 @@ bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
         return error_set(error, ERROR_MALFORMED, "the fetch count is limited to %d", BATCH_MAX_ROWS);
     if ((unsigned)wanted->encoding > GET_ENCODING(COLUMNS))
         return error_set(error, ERROR_MALFORMED, "encoding %d is unknown", (int)wanted->encoding);
-    if (!check_read_count(wanted->n_reads, error) || !scan_join(lease_snapshot(call->lease), call->session, error))
+    if (!reading_begin(call, wanted->n_reads, error))
         return false;
 
     pace_set_limit(lease_pace(call->lease), wanted->rate_limit);
@@ -154,30 +147,24 @@ bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
     return serve_reads(&get, error);
 }
 
-static bool send_digest(const LeaseCall *call, const WireRead *read, Batch *batch, GError **error)
+static bool add_to_digest(void *digest, const Batch *batch, GError **error)
 {
-    g_autoptr(ReadQuery) query = read_query_new(lease_catalog(call->lease), read, false, 0, error);
-    g_autoptr(Scan) scan = query ? scan_start(call->session, query, error) : NULL;
-    if (!scan)
-        return false;
-    Digest digest = {0};
-    while (scan_has_more(scan)) {
-        if (!scan_next(scan, WIRE_DEFAULT_FETCH_COUNT, batch, error))
-            return false;
-        digest = digest_sum(digest, digest_of_rows(batch, 0, batch->count));
-    }
-    g_autoptr(WireDigest) response = wire_digest(digest);
-    return rpc_send(call->exchange, response, error) && lease_touch(call->lease, error);
+    (void)error;
+    *(Digest *)digest = digest_sum(*(Digest *)digest, digest_of_rows(batch, 0, batch->count));
+    return true;
 }
 
 bool rows_serve_digests(const LeaseCall *call, const void *request, GError **error)
 {
     const WireDigestRequest *wanted = request;
-    if (!check_read_count(wanted->n_reads, error) || !scan_join(lease_snapshot(call->lease), call->session, error))
+    if (!reading_begin(call, wanted->n_reads, error))
         return false;
-    g_autoptr(Batch) batch = batch_new();
     for (size_t i = 0; i < wanted->n_reads; i++) {
-        if (!send_digest(call, wanted->reads[i], batch, error))
+        Digest digest = {0};
+        if (!reading_each(call, wanted->reads[i], add_to_digest, &digest, error))
+            return false;
+        g_autoptr(WireDigest) response = wire_digest(digest);
+        if (!rpc_send(call->exchange, response, error))
             return false;
     }
     return true;

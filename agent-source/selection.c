@@ -273,7 +273,7 @@ char *selection_oids(const Selection *selection, const char *kinds)
 char *relation_name_guard(const Relation *relation)
 {
     g_autofree char *name = sql_literal(relation->quoted);
-    return g_strdup_printf("1 / (%s::regclass = '%u'::oid)::int = 1", name, relation->oid);
+    return g_strdup_printf("1 / (%s::regclass::oid = '%u'::oid)::int = 1", name, relation->oid);
 }
 
 bool relation_explain_failure(const Relation *relation, GError **error)

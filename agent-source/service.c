@@ -87,7 +87,7 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
         log_warning("no lease for %s: %s", rpc_peer(exchange), (*error)->message);
         return false;
     }
-    log_info("lease %.8s on \"%s\" taken for \"%s\" at %s: %u tables", lease_id(lease), export->name,
+    log_info("lease %.8s on \"%s\" taken for \"%s\" at %s; tables: %u", lease_id(lease), export->name,
              rpc_client(exchange), rpc_peer(exchange), g_hash_table_size(lease_catalog(lease)->by_oid));
     if (send_catalog(service, exchange, lease, identity, fate, error))
         return true;
@@ -126,7 +126,8 @@ static bool run_on_lease(RpcExchange *exchange, Lease *lease, LeaseHandler *hand
     if (handled)
         return true;
 
-    if (error_is(failure, ERROR_LEASE_LOST))
+    /* On a standby, class 40 is a conflict with recovery. */
+    if (error_is(failure, ERROR_LEASE_LOST) || error_has_sqlstate(failure, "40"))
         lease_lose(lease, failure->message);
     else if (!error_is(failure, ERROR_STOPPED))
         log_warning("a call from %s failed: %s", rpc_peer(exchange), failure->message);

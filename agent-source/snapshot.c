@@ -89,6 +89,7 @@ static bool export_snapshot(Snapshot *snapshot, Session *session, GError **error
     snapshot->id = row_copy(first_row(exported), "id");
     snapshot->time = row_copy(first_row(exported), "time");
     snapshot->search_path = row_copy(first_row(exported), "search_path");
+    snapshot->time_zone = row_copy(first_row(exported), "time_zone");
     return true;
 }
 
@@ -128,6 +129,7 @@ void snapshot_free(Snapshot *snapshot)
     g_free(snapshot->id);
     g_free(snapshot->time);
     g_free(snapshot->search_path);
+    g_free(snapshot->time_zone);
     g_clear_pointer(&snapshot->selection, selection_free);
     g_ptr_array_unref(snapshot->problems);
     PQclear(snapshot->names);

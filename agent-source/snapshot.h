@@ -4,9 +4,9 @@
 #include "agent-source/selection.h"
 
 typedef struct {
-    char *id;          /* For SET TRANSACTION SNAPSHOT. */
-    char *time;        /* ISO 8601. */
-    char *search_path; /* The one that sessions of this role and database usually have. */
+    char *id;                      /* For SET TRANSACTION SNAPSHOT. */
+    char *time;                    /* ISO 8601. */
+    char *search_path, *time_zone; /* As Catalog has them in longhaul.proto. */
     Selection *selection;
     PGresult *names;
     GPtrArray *problems; /* Refusals, for a survey. With any, the tables are not locked and serve no rows. */

@@ -44,7 +44,7 @@ static bool replay(Job *job, Table *table, uint64_t *loaded, GError **error)
     uint64_t before = *loaded;
     bool replayed = replay_table(job, table, loaded, &failure);
     if (*loaded > before)
-        log_info("%s: %" PRIu64 " queued rows loaded", table->label, *loaded - before);
+        log_info("%s: rows loaded from ReplQueue: %" PRIu64, table->label, *loaded - before);
     if (replayed)
         return true;
     session_rollback(job->session);
@@ -111,7 +111,7 @@ static bool settle_tables(Job *job, GError **error)
 static bool close_lease(Job *job, GError **error)
 {
     g_autoptr(WireCloseResponse) closing = source_close(job->source, error);
-    return closing && sequences_set(job->session, closing, error)
+    return closing && sequences_set(job->session, job->run->id, closing, error)
         && ledger_set_state(job->session, job->run, RUN_FINISHING, error);
 }
 

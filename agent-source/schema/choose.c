@@ -1,5 +1,6 @@
 #include "agent-source/schema/choose.h"
 
+#include "agent-source/schema/token.h"
 #include "agent-source/sql.h"
 
 bool choose_identify(Archive *archive, Session *session, GError **error)
@@ -65,15 +66,53 @@ static bool comes_with_its_whole(const Entry *entry, const Selection *selection)
         || (entry->type ? !g_strv_contains(PRIVATE_TYPES, entry->type) : g_str_has_prefix(entry->sql->str, "ALTER"));
 }
 
+/* Maps each bare name to the functions that have it. */
+static GHashTable *index_functions(const Archive *archive, GHashTable *impossible)
+{
+    GHashTable *functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < archive->entries->len; i++) {
+        Entry *entry = archive->entries->pdata[i];
+        if (entry->catalog != CLASS_FUNCTION || !entry->identity || g_hash_table_contains(impossible, entry))
+            continue;
+        g_autofree char *name = token_name(token_after(token_after(token_at(entry->identity))));
+        if (!g_hash_table_contains(functions, name))
+            g_hash_table_insert(functions, g_strdup(name), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(functions, name), entry);
+    }
+    return functions;
+}
+
+/* PostgreSQL does not record what a function's body calls, so any name before a parenthesis in it counts. */
+static bool keep_callees(const Entry *caller, GHashTable *functions, const GRegex *call)
+{
+    bool changed = false;
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(call, caller->sql->str, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *written = g_match_info_fetch(match, 1);
+        g_autofree char *name = *written == '"' ? token_name(token_at(written)) : g_ascii_strdown(written, -1);
+        const GPtrArray *callees = g_hash_table_lookup(functions, name);
+        for (size_t i = 0; callees && i < callees->len; i++) {
+            changed |= !((Entry *)callees->pdata[i])->kept;
+            ((Entry *)callees->pdata[i])->kept = true;
+        }
+    }
+    return changed;
+}
+
 /* Adds the parts of what is kept, and what all of that needs, until nothing is new. */
 static void keep_parts_and_needs(Archive *archive, const Selection *selection, GHashTable *impossible)
 {
+    g_autoptr(GHashTable) functions = index_functions(archive, impossible);
+    g_autoptr(GRegex) call = g_regex_new("(\"[^\"\\n]+\"|[\\w$\\x80-\\xff]++)\\s*\\(", G_REGEX_RAW, 0, NULL);
     for (bool changed = true; changed;) {
         changed = false;
         for (guint i = archive->entries->len; i-- > 0;) {
             Entry *entry = archive->entries->pdata[i];
             if (!entry->kept && comes_with_its_whole(entry, selection) && !g_hash_table_contains(impossible, entry))
                 changed = entry->kept = true;
+            if (entry->kept && entry->catalog == CLASS_FUNCTION)
+                changed |= keep_callees(entry, functions, call);
             for (size_t j = 0; entry->kept && j < entry->needs->len; j++) {
                 Entry *need = entry->needs->pdata[j];
                 changed |= !need->kept;

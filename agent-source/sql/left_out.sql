@@ -2,7 +2,12 @@
 -- and which must be left out because they need one of the latter. An unchosen table that a chosen one is built on
 -- is needed, so it comes without its rows.
 WITH RECURSIVE needed (class, object) AS (
-    SELECT 'pg_class'::regclass::oid, oid FROM pg_class WHERE oid = ANY ($1::oid[]) AND relkind NOT IN ('v', 'm')
+    SELECT 'pg_class'::regclass::oid, oid FROM pg_class c
+    WHERE oid = ANY ($1::oid[]) AND relkind NOT IN ('v', 'm')
+      -- A sequence goes with the table that owns it.
+      AND NOT (relkind = 'S' AND EXISTS (SELECT FROM pg_depend
+                                         WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype IN ('a', 'i')
+                                           AND refclassid = 'pg_class'::regclass AND refobjid = ANY ($2::oid[])))
     UNION
     SELECT next.class, next.object
     FROM needed n

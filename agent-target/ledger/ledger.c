@@ -105,6 +105,7 @@ Run *ledger_read_run(Session *session, Row listed, GError **error)
     run->lease = row_copy(listed, "Lease");
     run->snapshot_time = row_copy(listed, "SnapshotTime");
     run->search_path = row_copy(listed, "SearchPath");
+    run->time_zone = row_copy(listed, "TimeZone");
     bool read = read_each(session, run, SQL_RUN_PATTERNS, read_pattern, error)
         && read_each(session, run, SQL_TABLES_READ, read_table, error)
         && read_each(session, run, SQL_RANGES_READ, read_range, error)
@@ -174,17 +175,23 @@ static void replace(char **text, const char *value)
 
 bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, GError **error)
 {
+    /* This server may not know the source's time zone. */
+    g_autofree char *zone = sql_literal(catalog->time_zone);
+    const char *time_zone =
+        session_runf(session, NULL, "SELECT set_config('TimeZone', %s, true)", zone) ? catalog->time_zone : "GMT";
     if (!session_run(session, "BEGIN", error) || (!run->id && !insert_run(session, run, error))
         || !restart_tables(session, run, error))
         return false;
-    g_autoptr(PGresult) leased = session_query(session, SQL_RUN_LEASE,
-                                               PARAMS(NUMBER(run->id), catalog->lease, catalog->snapshot_time,
-                                                      catalog->search_path, run->address, NUMBER(STEP_KIND(REFRESH))),
-                                               error);
+    g_autoptr(PGresult) leased =
+        session_query(session, SQL_RUN_LEASE,
+                      PARAMS(NUMBER(run->id), catalog->lease, catalog->snapshot_time, catalog->search_path,
+                             run->address, NUMBER(STEP_KIND(REFRESH)), time_zone),
+                      error);
     if (!leased)
         return false;
     run->state = RUN_LOADING;
     replace(&run->lease, catalog->lease);
+    replace(&run->time_zone, time_zone);
     replace(&run->search_path, catalog->search_path);
     replace(&run->snapshot_time, row_text(first_row(leased), "SnapshotTime"));
     for (size_t i = 0; i < run->steps->len; i++) {
@@ -228,7 +235,7 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
     g_ascii_dtostr(share_text, sizeof share_text, share);
 
     /* The savepoint gives the range's row an xmin that is newer than that of any row written before it. */
-    if (!session_run(session, "SET LOCAL search_path = ''; SAVEPOINT checkpoint", error))
+    if (!session_run(session, "SET LOCAL search_path = ''; SET LOCAL TimeZone = 'GMT'; SAVEPOINT checkpoint", error))
         return false;
     g_autoptr(PGresult) moved = session_query_often(
         session, SQL_CHECKPOINT,

@@ -45,7 +45,9 @@ bool queue_settle(Session *session, Table *table, GError **error)
     g_autoptr(GString) sql = g_string_new(NULL);
     const WireTable *source = table->source;
     if (source->n_key > 0) {
-        g_string_printf(
+        g_autofree char *search_path = run_search_path_sql(table->run);
+        g_string_assign(sql, search_path);
+        g_string_append_printf(
             sql,
             "UPDATE longhaul.ReplQueue q SET Outcome = 'loaded' WHERE TableID = %d AND Outcome = 'superseded'"
             " AND EXISTS (SELECT FROM (SELECT * FROM %s) t WHERE true",
@@ -53,7 +55,8 @@ bool queue_settle(Session *session, Table *table, GError **error)
         for (size_t i = 0; i < source->n_key; i++) {
             g_autofree char *name = sql_name(source->columns[source->key[i]]->name);
             g_autofree char *literal = sql_literal(source->columns[source->key[i]]->name);
-            g_string_append_printf(sql, " AND format('%%s', t.%s) = q.RowKey ->> %s COLLATE \"C\"", name, literal);
+            g_string_append_printf(sql, " AND pg_catalog.format('%%s', t.%s) = q.RowKey ->> %s COLLATE \"C\"", name,
+                                   literal);
         }
         g_string_append(sql, ");");
     }

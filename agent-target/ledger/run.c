@@ -56,6 +56,7 @@ void run_free(Run *run)
     g_free(run->lease);
     g_free(run->snapshot_time);
     g_free(run->search_path);
+    g_free(run->time_zone);
     g_ptr_array_unref(run->patterns);
     g_ptr_array_unref(run->excludes);
     g_ptr_array_unref(run->tables);
@@ -67,6 +68,7 @@ void run_free(Run *run)
 Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V1__Table__Kind kind)
 {
     Table *table = g_new0(Table, 1);
+    table->run = run;
     table->kind = kind;
     table->schema = g_strdup(schema);
     table->name = g_strdup(name);
@@ -148,11 +150,20 @@ GPtrArray *run_loading_order(const Run *run)
     return tables;
 }
 
+static char *setting_sql(const char *name, const char *value)
+{
+    g_autofree char *literal = sql_literal(value);
+    return g_strdup_printf("SELECT pg_catalog.set_config('%s', %s, true);", name, literal);
+}
+
 char *run_search_path_sql(const Run *run)
 {
-    g_autofree char *path = g_strconcat("pg_catalog", *run->search_path ? ", " : "", run->search_path, NULL);
-    g_autofree char *literal = sql_literal(path);
-    return g_strdup_printf("SELECT pg_catalog.set_config('search_path', %s, true);", literal);
+    return setting_sql("search_path", run->search_path);
+}
+
+char *run_time_zone_sql(const Run *run)
+{
+    return setting_sql("TimeZone", run->time_zone);
 }
 
 Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page)

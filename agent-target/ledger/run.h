@@ -26,6 +26,7 @@ typedef enum {
 } StepState;
 
 typedef struct Table Table;
+typedef struct Run Run;
 
 typedef struct {
     Table *table;
@@ -42,6 +43,7 @@ typedef struct {
 } LengthLimit;
 
 struct Table {
+    const Run *run;
     int id;
     Longhaul__V1__Table__Kind kind;
     char *schema, *name, *quoted;
@@ -76,16 +78,16 @@ typedef struct {
     GError *failure; /* Of its last try. */
 } Step;
 
-typedef struct {
+struct Run {
     int id; /* 0 until the ledger has it. */
     RunState state;
     char *address, *export_name, *database_id;
     GPtrArray *patterns, *excludes; /* Each ends with a NULL that its length does not count. */
     bool no_owner;
-    char *lease, *snapshot_time, *search_path;
+    char *lease, *snapshot_time, *search_path, *time_zone;
     GPtrArray *tables, *steps;
     GHashTable *by_name;
-} Run;
+};
 
 Run *run_new(void);
 void run_free(Run *run);
@@ -109,8 +111,9 @@ GPtrArray *run_group_by_destination(const Run *run);
  */
 GPtrArray *run_loading_order(const Run *run);
 
-/* The statement that gives a transaction the source's search path, for the sake of functions that rely on it. */
+/* Statements that give a transaction the source's settings, for the sake of expressions that rely on them. */
 char *run_search_path_sql(const Run *run);
+char *run_time_zone_sql(const Run *run);
 
 Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page);
 uint64_t table_rows_loaded(const Table *table);

@@ -66,18 +66,25 @@ bool store_create(Session *session, GError **error)
                         row_flag(first_row(found), "has_schema") ? "" : "CREATE SCHEMA longhaul;", SQL_LEDGER_CREATE);
 }
 
-static bool refuse_held(const PGresult *holders, GError **error)
+static bool refuse_held(int pid, GError **error)
 {
     error_set(error, ERROR_REFUSED, "another longhaul-target is at work in this database");
-    error_set_detail(error, "Its server process is %s.", row_text(first_row(holders), "pid"));
+    error_set_detail(error, "Its server process is %d.", pid);
     return error_set_hint(error, "Wait for it to end, or stop it. If it has died, its lock goes by itself.");
+}
+
+bool store_holder(Session *session, int *pid, GError **error)
+{
+    g_autoptr(PGresult) holders =
+        session_query(session, SQL_LOCK_HOLDERS, PARAMS(NUMBER(LOCK_CLASS), NUMBER(LOCK_OWNER)), error);
+    *pid = PQntuples(holders) > 0 ? (int)row_number(first_row(holders), "pid") : 0;
+    return holders != NULL;
 }
 
 bool store_check_free(Session *session, GError **error)
 {
-    g_autoptr(PGresult) holders =
-        session_query(session, SQL_LOCK_HOLDERS, PARAMS(NUMBER(LOCK_CLASS), NUMBER(LOCK_OWNER)), error);
-    return holders && (PQntuples(holders) == 0 || refuse_held(holders, error));
+    int pid;
+    return store_holder(session, &pid, error) && (!pid || refuse_held(pid, error));
 }
 
 /* Ends the lock's holders if `victim` is -1, and otherwise only the one with that pid. */
@@ -95,7 +102,7 @@ static bool take_lock(Session *session, int lock, int victim, int64_t wait_ms, G
                 PQclear(session_query(session, "SELECT pg_terminate_backend($1)", PARAMS(row_text(row, "pid")), NULL));
         }
         if (PQntuples(holders) > 0 && now_ms() - start_ms > wait_ms)
-            return refuse_held(holders, error);
+            return refuse_held((int)row_number(first_row(holders), "pid"), error);
         if (!holders || !stop_sleep(NULL, LOCK_POLL_MS, error))
             return false;
     }

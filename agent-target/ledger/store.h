@@ -15,6 +15,9 @@ MUST_CHECK bool store_create(Session *session, GError **error);
  */
 MUST_CHECK bool store_lock(Session *session, int former_pid, GError **error);
 
+/* Sets `*pid` to the server process that has the lock, or to 0. */
+MUST_CHECK bool store_holder(Session *session, int *pid, GError **error);
+
 /* Refuses as store_lock would, and takes nothing. */
 MUST_CHECK bool store_check_free(Session *session, GError **error);
 

@@ -8,11 +8,12 @@ static bool begin_and_empty(Session *session, const Table *table, GError **error
 {
     if (table_is_large_objects(table))
         return large_objects_empty(session, error) && session_run(session, "BEGIN", error);
+    g_autofree char *search_path = run_search_path_sql(table->run); /* For the functions in its indexes. */
     if (table->kind == TABLE_KIND(EXTENSION_CONFIGURATION))
-        return session_runf(session, error, "BEGIN; DELETE FROM %s", table->scope);
+        return session_runf(session, error, "BEGIN; %s DELETE FROM %s", search_path, table->scope);
 
     g_autoptr(PGresult) leaves = session_query(session, SQL_LEAVES, PARAMS(table->destination), error);
-    g_autoptr(GString) sql = g_string_new("BEGIN;");
+    g_autoptr(GString) sql = g_string_append(g_string_new("BEGIN;"), search_path);
     FOR_ROWS(row, leaves)
         g_string_append_printf(sql, " TRUNCATE ONLY %s;", row_text(row, "name"));
     return leaves && session_run(session, sql->str, error);

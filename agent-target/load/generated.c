@@ -1,5 +1,6 @@
 #include "agent-target/load/generated.h"
 
+#include "agent-target/plan/access.h"
 #include "agent-target/plan/contents.h"
 
 static WireRead *read_computed(const void *item)
@@ -17,6 +18,17 @@ static WireRead *read_computed(const void *item)
     return read;
 }
 
+typedef struct {
+    const char *copy;
+    Digest digest;
+} Hashing;
+
+static bool hash_rows(Session *session, void *data, GError **error)
+{
+    Hashing *hashing = data;
+    return contents_digest(session, hashing->copy, &hashing->digest, error);
+}
+
 static bool verify(Job *job, Table *table, Digest expected, GError **error)
 {
     g_autoptr(WireRead) read = read_computed(table);
@@ -26,10 +38,11 @@ static bool verify(Job *job, Table *table, Digest expected, GError **error)
     g_string_append_printf(sql, " FROM %s) TO STDOUT", table->scope);
 
     g_autoptr(GError) failure = NULL;
-    Digest found = {0};
-    if (!contents_digest(job->session, sql->str, &found, &failure)) /* The target's own table may lack the column. */
+    Hashing found = {sql->str};
+    if (!access_read(job->session, job->run, table->destination, hash_rows, &found,
+                     &failure)) /* The target's own table may lack the column. */
         return error_has_sqlstate(failure, "42703") || error_pass(error, &failure);
-    if (digest_equal(found, expected))
+    if (digest_equal(found.digest, expected))
         return true;
     error_set(&failure, ERROR_FAILED, "its generated columns came out differently from what the source has stored");
     error_set_detail(&failure, "They call a function that depends on more than its arguments, or that has changed.");

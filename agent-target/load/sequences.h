@@ -4,4 +4,4 @@
 #include "common/pg/session.h"
 #include "common/rpc/messages.h"
 
-MUST_CHECK bool sequences_set(Session *session, const WireCloseResponse *closing, GError **error);
+MUST_CHECK bool sequences_set(Session *session, int run_id, const WireCloseResponse *closing, GError **error);

@@ -25,7 +25,8 @@ GArray *rejects_new(void)
 bool sifter_begin(Session *session, const Run *run, GError **error)
 {
     g_autofree char *search_path = run_search_path_sql(run);
-    return session_runf(session, error, "BEGIN; %s SET CONSTRAINTS ALL IMMEDIATE", search_path);
+    g_autofree char *time_zone = run_time_zone_sql(run);
+    return session_runf(session, error, "BEGIN; %s %s SET CONSTRAINTS ALL IMMEDIATE", search_path, time_zone);
 }
 
 static bool copy_rows(Writer *writer, size_t first, size_t end, GError **error)

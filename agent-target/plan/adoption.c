@@ -21,27 +21,52 @@ static bool target_has(GHashTable *objects, const WireStep *step)
     return g_hash_table_contains(objects, object);
 }
 
-static bool is_skipped(const Run *run, const WireStep *step, GHashTable *objects, bool living)
+typedef struct {
+    GHashTable *objects; /* That the target has. */
+    GHashTable *done;    /* The statements that earlier runs have run. */
+    bool living;         /* The target has every table, and Longhaul made none of them. */
+} Target;
+
+static StepState first_state(const Run *run, const WireStep *step, const Target *target)
 {
     const Step *whole = step->part_of ? run->steps->pdata[step->part_of - 1] : NULL;
+    bool is_skipped_part = whole && whole->state == STEP_SKIPPED;
     if (step->kind == STEP_KIND(REFRESH))
-        return whole && whole->state == STEP_SKIPPED && !target_has(objects, whole->wire);
-    const Table *table = step->table ? run_find_table(run, step->table->schema, step->table->name) : NULL;
-    return living || (table && table->existed) || (whole && whole->state == STEP_SKIPPED) || target_has(objects, step);
+        return is_skipped_part && !target_has(target->objects, whole->wire) ? STEP_SKIPPED : STEP_PENDING;
+    /* What is no object of its own, such as a comment, is there if its object is. */
+    bool present = *step->object_type ? target_has(target->objects, step) : whole && whole->state == STEP_DONE;
+    if (present && g_hash_table_contains(target->done, step->sql))
+        return STEP_DONE;
+    const Table *table = step->table && !whole ? run_find_table(run, step->table->schema, step->table->name) : NULL;
+    /* An index of a new table, whose name is taken, is not the same index. It is left to fail. */
+    bool exists = present && *step->object_type
+        && !(whole && whole->state == STEP_PENDING && g_str_equal(step->object_type, "index"));
+    return target->living || (table && table->existed) || is_skipped_part || exists ? STEP_SKIPPED : STEP_PENDING;
 }
 
-bool adoption_add_steps(Session *session, Run *run, WireSchemaResponse *schema, GError **error)
+static GHashTable *set_of(const PGresult *rows, const char *column)
 {
-    g_autoptr(PGresult) rows = session_query(session, SQL_OBJECTS, NO_PARAMS, error);
-    if (!rows)
-        return false;
-    g_autoptr(GHashTable) objects = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_ROWS(row, rows)
-        g_hash_table_add(objects, (char *)row_text(row, "object"));
-    bool living = has_every_table(run);
+        g_hash_table_add(set, (char *)row_text(row, column));
+    return set;
+}
+
+bool adoption_add_steps(Session *session, Run *run, bool has_ledger, WireSchemaResponse *schema, GError **error)
+{
+    g_autoptr(PGresult) object_rows = session_query(session, SQL_OBJECTS, NO_PARAMS, error);
+    g_autoptr(PGresult) done_rows = object_rows && has_ledger
+        ? session_query(session, "SELECT Statement FROM longhaul.SchemaStep WHERE State = 'DONE'", NO_PARAMS, error)
+        : NULL;
+    if (!object_rows || (has_ledger && !done_rows))
+        return false;
+    g_autoptr(GHashTable) objects = set_of(object_rows, "object"), done = set_of(done_rows, "Statement");
+    Target target = {objects, done, has_every_table(run)};
     for (size_t i = 0; i < schema->n_steps; i++)
-        run_add_step(run, schema->steps[i],
-                     is_skipped(run, schema->steps[i], objects, living) ? STEP_SKIPPED : STEP_PENDING);
+        target.living &=
+            !g_str_equal(schema->steps[i]->object_type, "table") || !g_hash_table_contains(done, schema->steps[i]->sql);
+    for (size_t i = 0; i < schema->n_steps; i++)
+        run_add_step(run, schema->steps[i], first_state(run, schema->steps[i], &target));
     schema->n_steps = 0;
     return true;
 }

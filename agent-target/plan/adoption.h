@@ -6,9 +6,11 @@
 
 /*
  * Moves the steps of `schema` into a new run whose destinations are resolved. What the target has already is
- * skipped, with all its parts. If it has every table, the schema is its owner's, and only views are refreshed.
+ * skipped, with all its parts, unless an earlier run made it. If it has every table of its own, the schema is its
+ * owner's, and only views are refreshed.
  */
-MUST_CHECK bool adoption_add_steps(Session *session, Run *run, WireSchemaResponse *schema, GError **error);
+MUST_CHECK bool adoption_add_steps(Session *session, Run *run, bool has_ledger, WireSchemaResponse *schema,
+                                   GError **error);
 
 /* Refuses if the target lacks a role, extension, tablespace or collation that the run's steps or `schema`'s need. */
 MUST_CHECK bool adoption_check_requirements(Session *session, const Run *run, const WireSchemaResponse *schema,

@@ -2,6 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/pg/columns.h"
+#include "common/pg/instance.h"
 
 static const char *encoding_of(const Session *session)
 {
@@ -24,8 +25,13 @@ static bool is_same_collation(const char *source, const char *target)
 bool compatibility_check_servers(Session *session, const WireCatalog *catalog, GError **error)
 {
     g_autofree char *collation = columns_default_collation(session, error);
-    if (!collation)
+    bool feeds_source = false;
+    if (!collation || !instance_feeds(session, catalog->instance, &feeds_source, error))
         return false;
+    if (feeds_source) {
+        error_set(error, ERROR_REFUSED, "--db names the source database itself, or its primary");
+        return error_set_hint(error, "Give --db the database that is to receive the copy.");
+    }
     for (size_t i = 0; i < catalog->n_warnings; i++)
         log_warning("at the source: %s. %s", catalog->warnings[i]->message, catalog->warnings[i]->hint);
     if (!takes_all_text(catalog->encoding, encoding_of(session)))

@@ -1,5 +1,6 @@
 #include "agent-target/plan/contents.h"
 
+#include "agent-target/plan/access.h"
 #include "agent-target/plan/types.h"
 #include "agent-target/sql.h"
 #include "common/pg/copy.h"
@@ -126,6 +127,18 @@ static bool inspect_large_objects(Session *session, const Table *table, Contents
     return true;
 }
 
+typedef struct {
+    const GPtrArray *group;
+    Inspection *inspection;
+    Contents contents;
+} Look;
+
+static bool look(Session *session, void *data, GError **error)
+{
+    Look *taken = data;
+    return taken->inspection(session, taken->group, &taken->contents, error);
+}
+
 static bool inspect(Session *session, const GPtrArray *group, Inspection *inspection, Contents *contents,
                     GError **error)
 {
@@ -133,18 +146,12 @@ static bool inspect(Session *session, const GPtrArray *group, Inspection *inspec
     if (table_is_large_objects(table))
         return inspect_large_objects(session, table, contents, error);
     g_autoptr(GError) failure = NULL;
-    if (inspection(session, group, contents, &failure))
-        return true;
-    if (error_has_sqlstate(failure, "42P01") || error_has_sqlstate(failure, "3F000")) {
-        *contents = CONTENTS_NO_TABLE;
-        return true;
-    }
-    /* An owner who is subject to row security can lift it for a look, in a transaction that is rolled back. */
-    bool seen = error_has_sqlstate(failure, "42501")
-        && session_runf(session, NULL, "BEGIN; ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY", table->destination)
-        && inspection(session, group, contents, NULL);
-    session_rollback(session);
-    return seen || error_wrap(&failure, "could not read %s", table->destination) || error_pass(error, &failure);
+    Look taken = {group, inspection};
+    bool seen = access_read(session, table->run, table->destination, look, &taken, &failure);
+    bool gone =
+        (error_has_sqlstate(failure, "42P01") || error_has_sqlstate(failure, "3F000")) && !error_context(failure);
+    *contents = gone ? CONTENTS_NO_TABLE : taken.contents;
+    return seen || gone || error_wrap(&failure, "could not read %s", table->destination) || error_pass(error, &failure);
 }
 
 bool contents_examine(Session *session, const GPtrArray *group, Contents *contents, GError **error)

@@ -150,7 +150,7 @@ static bool plan_schema(Job *job, GError **error)
         return (job->source->catalog->n_problems > 0 && error_is(failure, ERROR_REFUSED))
             || error_pass(error, &failure);
     if (!goes_on(job, compatibility_check_schema(job->session, job->source->catalog, schema, error), error)
-        || !adoption_add_steps(job->session, run, schema, error)
+        || !adoption_add_steps(job->session, run, job->has_ledger, schema, error)
         || !goes_on(job, privileges_check(job->session, run, job->options->skip_privileged, error), error)
         || !goes_on(job, adoption_check_requirements(job->session, run, schema, error), error))
         return false;
@@ -165,6 +165,7 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
     g_free(run->database_id);
     run->database_id = g_strdup(catalog->identity->database_id);
     run->export_name = g_strdup(catalog->identity->export_name);
+    run->search_path = g_strdup(catalog->search_path);
     if (!goes_on(job, compatibility_check_servers(job->session, catalog, error), error)
         || !destinations_resolve(job->session, run, catalog, job->problems, error)
         || !goes_on(job, claims_make(job, &earlier, error), error))

@@ -16,6 +16,27 @@ static bool is_made_here(const Run *run, const Step *step)
     return !step->wire->part_of || ((const Step *)run->steps->pdata[step->wire->part_of - 1])->state != STEP_SKIPPED;
 }
 
+static bool skip(Job *job, Step *step, GError **error)
+{
+    step->state = STEP_SKIPPED;
+    return session_runf(job->session, error,
+                        "UPDATE longhaul.SchemaStep SET State = 'SKIPPED' WHERE RunID = %d AND StepNo = %d",
+                        job->run->id, step->number);
+}
+
+/* A partition that was attached to a root from an earlier run got that root's indexes and keys at once. */
+static bool came_from_its_root(Job *job, const Step *step)
+{
+    if (!step->wire->table
+        || !(error_has_sqlstate(step->failure, "42P16") || error_has_sqlstate(step->failure, "42P07")
+             || error_has_sqlstate(step->failure, "42710")))
+        return false;
+    g_autofree char *table = sql_qualified(step->wire->table->schema, step->wire->table->name);
+    g_autoptr(PGresult) found = session_query(
+        job->session, "SELECT FROM pg_class WHERE oid = to_regclass($1) AND relispartition", PARAMS(table), NULL);
+    return PQntuples(found) > 0;
+}
+
 static bool handle_failure(Job *job, Step *step, GError **failure, GError **error)
 {
     if (may_pass(*failure))
@@ -29,11 +50,10 @@ static bool handle_failure(Job *job, Step *step, GError **failure, GError **erro
     }
     if (error_has_sqlstate(*failure, "42501") && !is_made_here(job->run, step)) {
         log_warning("a materialized view belongs to another role, which should run: %s", step->wire->sql);
-        step->state = STEP_SKIPPED;
-        return session_runf(job->session, error,
-                            "UPDATE longhaul.SchemaStep SET State = 'SKIPPED' WHERE RunID = %d AND StepNo = %d",
-                            job->run->id, step->number);
+        return skip(job, step, error);
     }
+    if (came_from_its_root(job, step))
+        return skip(job, step, error);
     if (!error_hint(*failure))
         error_set_hint(failure, "Once the cause is fixed, copy again to finish this step.");
     log_error(*failure);

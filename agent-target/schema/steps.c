@@ -25,7 +25,8 @@ static bool run_together(Session *session, const Run *run, size_t first, size_t 
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     append_begin(sql, run, first, end);
-    g_string_append(sql, prelude);
+    g_autofree char *time_zone = run_time_zone_sql(run);
+    g_string_append(g_string_append(sql, time_zone), prelude);
     bool any = false;
     for (size_t i = first; i < end; i++) {
         const Step *step = run->steps->pdata[i];

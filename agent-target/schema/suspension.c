@@ -87,6 +87,18 @@ bool suspension_begin(Session *session, const GPtrArray *tables, GError **error)
     return objects != NULL;
 }
 
+/* Checking a key reads every row of both tables, which takes the same help as in access.h. */
+static bool advance_with_help(Session *session, Row row, const char *sql, const char *bookkeeping, GError **error)
+{
+    g_autoptr(PGresult) help = session_query(session, SQL_FORCED_ROW_SECURITY, PARAMS(row_text(row, "Reads")), error);
+    if (!help)
+        return false;
+    g_autofree char *lift = row_copy(first_row(help), "lift"), *force = row_copy(first_row(help), "force");
+    g_autofree char *path = row_copy(first_row(help), "search_path"), *literal = sql_literal(path);
+    return session_runf(session, error, "SELECT set_config('search_path', %s, true); %s %s %s %s", literal, lift, sql,
+                        force, bookkeeping);
+}
+
 /* Runs `sql` and moves the object's record on. If the object is there already, or its table is gone, that is all. */
 static bool advance(Session *session, Row row, const char *sql, bool finishes, GError **error)
 {
@@ -97,17 +109,12 @@ static bool advance(Session *session, Row row, const char *sql, bool finishes, G
     g_autoptr(GError) failure = NULL;
     if (session_runf(session, &failure, "%s %s", sql, bookkeeping))
         return true;
-    /* Checking a key reads every row of both tables, which forced row security denies even to their owner. */
-    if (error_has_sqlstate(failure, "42501") && row_text(row, "Reads")) {
-        g_autoptr(PGresult) forced =
-            session_query(session, SQL_FORCED_ROW_SECURITY, PARAMS(row_text(row, "Reads")), error);
-        if (!forced || row_text(first_row(forced), "lift"))
-            return forced
-                && session_runf(session, error, "%s %s %s %s", row_text(first_row(forced), "lift"), sql,
-                                row_text(first_row(forced), "force"), bookkeeping);
-    }
-    bool moot = error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42P01")
-        || error_has_sqlstate(failure, "42704") || error_has_sqlstate(failure, "3F000");
+    if (error_has_sqlstate(failure, "42") && (error_context(failure) || error_has_sqlstate(failure, "42501"))
+        && row_text(row, "Reads"))
+        return advance_with_help(session, row, sql, bookkeeping, error);
+    bool moot = !error_context(failure)
+        && (error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42P01")
+            || error_has_sqlstate(failure, "42704") || error_has_sqlstate(failure, "3F000"));
     return moot ? session_run(session, bookkeeping, error) : error_pass(error, &failure);
 }
 

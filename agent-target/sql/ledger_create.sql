@@ -15,7 +15,8 @@ CREATE TABLE longhaul.Run (
     State        text NOT NULL CHECK (State IN ('LOADING', 'FINISHING', 'DROPPING', 'ENDED', 'SUPERSEDED')),
     Lease        text NOT NULL,
     SnapshotTime timestamptz NOT NULL,
-    SearchPath   text NOT NULL
+    SearchPath   text NOT NULL, -- this and the next are the source's, for the sake of its functions
+    TimeZone     text NOT NULL
 );
 
 CREATE TABLE longhaul.RunTable (

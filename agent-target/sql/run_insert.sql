@@ -1,3 +1,4 @@
-INSERT INTO longhaul.Run (Address, Export, DatabaseID, Tables, Excludes, NoOwner, State, Lease, SnapshotTime, SearchPath)
-VALUES ($1, $2, $3, $4, $5, $6, 'LOADING', '', now(), '')
+INSERT INTO longhaul.Run (Address, Export, DatabaseID, Tables, Excludes, NoOwner, State, Lease, SnapshotTime, SearchPath,
+                          TimeZone)
+VALUES ($1, $2, $3, $4, $5, $6, 'LOADING', '', now(), '', '')
 RETURNING RunID

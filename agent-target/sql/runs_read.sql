@@ -1,4 +1,4 @@
-SELECT RunID, Address, Export, DatabaseID, NoOwner, State, Lease, SearchPath,
+SELECT RunID, Address, Export, DatabaseID, NoOwner, State, Lease, SearchPath, TimeZone,
        to_char(SnapshotTime, 'YYYY-MM-DD HH24:MI:SS "UTC"') AS SnapshotTime,
        Tables = $1::text[] AND Excludes = $2::text[] AS same_patterns,
        EXISTS (SELECT FROM longhaul.RunTable t JOIN longhaul.ReplQueue q USING (TableID)

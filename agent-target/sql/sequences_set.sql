@@ -1,6 +1,9 @@
 -- Sets each sequence that the target has: the one with the same name, or else the one that the same column owns.
 -- Returns the statements for those that this role may not set.
-WITH wanted AS MATERIALIZED (
+WITH loaded AS (
+    SELECT coalesce(to_regclass(Destination)::oid, 1) FROM longhaul.RunTable WHERE RunID = ($8::int[])[1]
+),
+wanted AS MATERIALIZED (
     SELECT coalesce((SELECT objid
                      FROM pg_class c
                      JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -19,5 +22,13 @@ WITH wanted AS MATERIALIZED (
 )
 SELECT format('SELECT setval(%L, %s, %s);', sequence::regclass, last_value, is_called::text) AS statement
 FROM wanted
-WHERE CASE WHEN has_sequence_privilege(sequence, 'UPDATE') THEN setval(sequence, last_value, is_called) IS NULL
-           ELSE sequence IS NOT NULL END
+JOIN pg_sequence ON seqrelid = sequence
+WHERE CASE WHEN NOT has_sequence_privilege(sequence, 'UPDATE') THEN true
+           -- One that a table outside the run draws from too must not go back.
+           WHEN EXISTS (SELECT FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid
+                        JOIN pg_class t ON t.oid = adrelid AND relkind = 'r'
+                        WHERE refclassid = 'pg_class'::regclass AND refobjid = sequence
+                          AND adrelid NOT IN (TABLE loaded) AND coalesce(pg_partition_root(adrelid), 0) NOT IN (TABLE loaded))
+                AND has_sequence_privilege(sequence, 'SELECT, USAGE')
+                AND sign(pg_sequence_last_value(sequence)::numeric - last_value) = sign(seqincrement) THEN false
+           ELSE setval(sequence, last_value, is_called) IS NULL END

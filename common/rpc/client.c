@@ -24,9 +24,9 @@ static const struct {
 } DIAGNOSES[] = {
     {"is not in peer certificate", ERROR_REFUSED, "its certificate is for another host name",
      "Use a name or address in --from that was given to \"longhaul-source pair --host\", or pair again with this one."},
-    {"CERTIFICATE_VERIFY_FAILED", ERROR_REFUSED, "its certificate is not signed by our authority, or is out of date",
+    {"certificate verify failed", ERROR_REFUSED, "its certificate is not signed by our authority, or is out of date",
      "Both agents need the folders of one \"longhaul-source pair\": DIR/source there, and DIR/target here."},
-    {"WRONG_VERSION_NUMBER", ERROR_UNAVAILABLE, "what answers there is not a Longhaul source agent",
+    {"wrong version number", ERROR_UNAVAILABLE, "what answers there is not a Longhaul source agent",
      "Check that --from has the port on which \"longhaul-source serve\" listens, not the database's."},
     {"larger than max", ERROR_FAILED, "a message is over the size limit", "Copy fewer tables at a time, with --table."},
     {"DNS resolution failed", ERROR_UNAVAILABLE, "the host name is unknown", "Check the host name in --from."},

@@ -1,4 +1,4 @@
-#include "agent-source/scan.h"
+#include "common/pg/scan.h"
 
 #include "common/pg/copy.h"
 
@@ -8,7 +8,7 @@ enum {
 
 struct Scan {
     Session *session;
-    const ReadQuery *query;
+    const ScanShape *shape;
     bool begun; /* The binary header has been passed. */
     Rowid last;
     /* One row is read ahead, so that a batch can say whether it is the last. */
@@ -16,19 +16,22 @@ struct Scan {
     const char *row, *end;
 };
 
-bool scan_join(const Snapshot *snapshot, Session *session, GError **error)
+void scan_shape_init(ScanShape *shape, RowFormat format)
 {
-    /* The planner would rather read a whole table than a wide range of it. */
-    return snapshot_check_sound(snapshot, error) && snapshot_join(snapshot, session, error)
-        && session_run(session, "SET LOCAL enable_seqscan = off", error);
+    *shape = (ScanShape){format, g_array_new(false, false, sizeof(uint32_t)), g_array_new(false, false, sizeof(guint))};
 }
 
-static bool fail(const ReadQuery *query, GError **error)
+void scan_shape_add(ScanShape *shape, const WireColumn *column)
 {
-    /* On a standby, this is a conflict with recovery. */
-    if (error_has_sqlstate(*error, "40"))
-        return error_adopt(error, ERROR_LEASE_LOST, g_steal_pointer(error));
-    return query->table->relation && relation_explain_failure(query->table->relation, error);
+    if (g_str_has_suffix(column->type, "[]"))
+        g_array_append_val(shape->arrays, shape->types->len);
+    g_array_append_val(shape->types, column->type_oid);
+}
+
+void scan_shape_clear(ScanShape *shape)
+{
+    g_clear_pointer(&shape->types, g_array_unref);
+    g_clear_pointer(&shape->arrays, g_array_unref);
 }
 
 static bool read_ahead(Scan *scan, GError **error)
@@ -38,10 +41,10 @@ static bool read_ahead(Scan *scan, GError **error)
         size_t size = 0;
         g_clear_pointer(&scan->message, PQfreemem);
         if (!session_copy_read(scan->session, &scan->message, &size, error))
-            return fail(scan->query, error);
+            return false;
         if (!scan->message)
             return true;
-        bool binary = scan->query->format == ROW_FORMAT_BINARY;
+        bool binary = scan->shape->format == ROW_FORMAT_BINARY;
         scan->row = scan->message + (binary && !scan->begun ? COPY_BINARY_HEADER_SIZE : 0);
         scan->end = scan->message + size;
         scan->begun = true;
@@ -53,7 +56,7 @@ static bool read_ahead(Scan *scan, GError **error)
 /* The first field is a ctid, or for large objects a bigint that is the rowid itself. */
 static Rowid take_binary_row(const Scan *scan, GString *data)
 {
-    uint16_t fields = GUINT16_TO_BE((uint16_t)scan->query->types->len);
+    uint16_t fields = GUINT16_TO_BE((uint16_t)scan->shape->types->len);
     size_t size = copy_integer(scan->row + 2, 4);
     char *rest = (char *)scan->row + 6 + size - sizeof fields;
     Rowid rowid = size == CTID_BYTES
@@ -77,13 +80,13 @@ static Rowid take_text_row(const Scan *scan, GString *data)
     return rowid;
 }
 
-Scan *scan_start(Session *session, const ReadQuery *query, GError **error)
+Scan *scan_start(Session *session, const char *sql, const ScanShape *shape, GError **error)
 {
     g_autoptr(Scan) scan = g_new0(Scan, 1);
     scan->session = session;
-    scan->query = query;
-    scan->last = query->after;
-    bool started = session_copy_start(session, query->sql->str, error) ? read_ahead(scan, error) : fail(query, error);
+    scan->shape = shape;
+    scan->last = shape->after;
+    bool started = session_copy_start(session, sql, error) && read_ahead(scan, error);
     return started ? g_steal_pointer(&scan) : NULL;
 }
 
@@ -115,23 +118,23 @@ static void correct_null_flag(CopyField array)
     ((char *)array.data)[FLAG_END - 1] = 0;
 }
 
-static bool correct_arrays(const ReadQuery *query, Batch *batch, GError **error)
+static bool correct_arrays(const ScanShape *shape, Batch *batch, size_t first, GError **error)
 {
-    g_autofree CopyField *fields = g_new(CopyField, query->types->len);
-    for (size_t row = 0; row < batch->count; row++) {
-        if (!copy_split_row(batch, row, fields, query->types->len, error))
+    g_autofree CopyField *fields = g_new(CopyField, shape->types->len);
+    for (size_t row = first; row < batch->count; row++) {
+        if (!copy_split_row(batch, row, fields, shape->types->len, error))
             return false;
-        for (guint i = 0; i < query->arrays->len; i++)
-            correct_null_flag(fields[g_array_index(query->arrays, guint, i)]);
+        for (guint i = 0; i < shape->arrays->len; i++)
+            correct_null_flag(fields[g_array_index(shape->arrays, guint, i)]);
     }
     return true;
 }
 
-bool scan_next(Scan *scan, size_t fetch_count, Batch *batch, GError **error)
+bool scan_next(Scan *scan, size_t count, Batch *batch, GError **error)
 {
-    batch_clear(batch);
-    batch->format = scan->query->format;
-    while (scan->message && batch->count < fetch_count && batch->data->len < BATCH_FULL_BYTES) {
+    size_t first = batch->count;
+    batch->format = scan->shape->format;
+    while (scan->message && batch->count < count && batch->data->len < BATCH_FULL_BYTES) {
         Rowid rowid =
             batch->format == ROW_FORMAT_BINARY ? take_binary_row(scan, batch->data) : take_text_row(scan, batch->data);
         if (rowid <= scan->last)
@@ -141,11 +144,21 @@ bool scan_next(Scan *scan, size_t fetch_count, Batch *batch, GError **error)
         if (!read_ahead(scan, error))
             return false;
     }
-    return batch->format == ROW_FORMAT_TEXT || scan->query->arrays->len == 0
-        || correct_arrays(scan->query, batch, error);
+    return batch->format == ROW_FORMAT_TEXT || scan->shape->arrays->len == 0
+        || correct_arrays(scan->shape, batch, first, error);
 }
 
 bool scan_has_more(const Scan *scan)
 {
     return scan->message != NULL;
+}
+
+bool scan_each(Scan *scan, ScanVisitor *visit, void *data, GError **error)
+{
+    g_autoptr(Batch) batch = batch_new();
+    for (; scan_has_more(scan); batch_clear(batch)) {
+        if (!scan_next(scan, WIRE_DEFAULT_FETCH_COUNT, batch, error) || !visit(data, batch, error))
+            return false;
+    }
+    return true;
 }

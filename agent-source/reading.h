@@ -1,0 +1,22 @@
+/* Reading rows under a lease. */
+#pragma once
+
+#include "agent-source/lease.h"
+#include "agent-source/read_query.h"
+#include "common/rpc/server.h"
+
+/* A call on a live lease, with a session of its own that is outside any transaction. */
+typedef struct {
+    RpcExchange *exchange;
+    Lease *lease;
+    Session *session;
+} LeaseCall;
+
+/* Begins a transaction for `reads` reads, or begins it again after a failure. Refuses too many, or none. */
+MUST_CHECK bool reading_begin(const LeaseCall *call, size_t reads, GError **error);
+
+MUST_CHECK Scan *reading_start(const LeaseCall *call, const ReadQuery *query, GError **error);
+
+/* Shows all the rows of a read to `visit`. */
+MUST_CHECK bool reading_each(const LeaseCall *call, const WireRead *read, ScanVisitor *visit, void *data,
+                             GError **error);
