@@ -48,9 +48,10 @@ longhaul_module(target agent-target codec config manager metrics pg rpc report P
 foreach(agent source target)
     add_executable(longhaul-${agent} agent-${agent}/main.c)
     target_link_libraries(longhaul-${agent} PRIVATE ${agent})
-    install(TARGETS longhaul-${agent})
+    install(TARGETS longhaul-${agent} COMPONENT ${agent})
 endforeach()
-install(FILES proto/longhaul.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/longhaul)
+install(FILES proto/longhaul.proto DESTINATION ${CMAKE_INSTALL_DATADIR}/longhaul COMPONENT source)
+include(cmake/Packages.cmake)
 
 if(LONGHAUL_TESTS)
     add_subdirectory(tests)
