@@ -1,0 +1,31 @@
+-- Grants passed on by roles that do not own the object, also on large objects and columns; owners who revoked their
+-- own rights; default privileges; and a public schema that was altered.
+ALTER SCHEMA public OWNER TO rls_owner;
+COMMENT ON SCHEMA public IS NULL;
+GRANT CREATE ON SCHEMA public TO lobj_owner;
+CREATE TABLE passed_on (id serial PRIMARY KEY, secret text);
+INSERT INTO passed_on (secret) VALUES ('x');
+ALTER TABLE passed_on OWNER TO rls_owner;
+SELECT lo_from_bytea(720001, 'passed on'), lo_from_bytea(720002, 'closed'), lo_from_bytea(720003, 'open');
+ALTER LARGE OBJECT 720001 OWNER TO rls_owner;
+ALTER LARGE OBJECT 720002 OWNER TO lobj_owner;
+GRANT SELECT, UPDATE (secret) ON passed_on TO regtypes_keeper WITH GRANT OPTION;
+GRANT SELECT, UPDATE ON LARGE OBJECT 720001 TO regtypes_keeper WITH GRANT OPTION;
+SET ROLE regtypes_keeper;
+GRANT SELECT, UPDATE (secret) ON passed_on TO lobj_owner WITH GRANT OPTION;
+GRANT SELECT ON LARGE OBJECT 720001 TO lobj_owner WITH GRANT OPTION;
+SET ROLE lobj_owner;
+GRANT SELECT ON passed_on TO PUBLIC;
+GRANT SELECT ON LARGE OBJECT 720001 TO PUBLIC;
+REVOKE ALL ON LARGE OBJECT 720002 FROM lobj_owner;
+CREATE TABLE sealed (id int PRIMARY KEY, parent int REFERENCES sealed);
+INSERT INTO sealed VALUES (1, 1);
+REVOKE ALL ON sealed FROM lobj_owner;
+RESET ROLE;
+GRANT UPDATE ON LARGE OBJECT 720003 TO PUBLIC;
+COMMENT ON LARGE OBJECT 720003 IS E'it''s\n\\ odd';
+REVOKE EXECUTE ON FUNCTION pg_catalog.pg_sleep(float8) FROM PUBLIC;
+REVOKE USAGE ON LANGUAGE plpgsql FROM PUBLIC;
+ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO regtypes_keeper;
+ALTER DEFAULT PRIVILEGES FOR ROLE lobj_owner REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+ALTER DEFAULT PRIVILEGES FOR ROLE rls_owner IN SCHEMA public GRANT USAGE ON SEQUENCES TO lobj_owner;
