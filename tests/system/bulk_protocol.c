@@ -87,7 +87,7 @@ SystemTest(bulk_protocol, continues_from_the_rowid_cache_in_batches_of_the_fetch
     assert_exit(target_run("copy"), 0);
     assert_value(TARGET, "60000|60000", "SELECT count(*), count(DISTINCT id) FROM numbers");
     assert_value(TARGET, first_writer, "SELECT xmin FROM numbers WHERE id = 1");
-    cr_assert_eq(text_count(program_err(serve_program()), "lease \\w+ taken"), 1);
+    cr_assert_eq(text_count(program_err(serve_program()), "^lease .* taken for "), 1);
 }
 
 SystemTest(bulk_protocol, takes_a_property_from_the_flag_then_the_file_then_replproperties_then_the_default)

@@ -47,6 +47,12 @@ SystemTest(foreign_client, gets_nothing_without_the_targets_certificate)
     assert_lacks(program_err(serve_program()), "lease");
 }
 
+SystemTest(foreign_client, is_refused_malformed_and_oversized_requests_and_keeps_its_lease)
+{
+    serve_items("");
+    check("malformed_requests");
+}
+
 SystemTest(foreign_client, has_sql_in_names_and_keys_taken_as_mere_text)
 {
     sql(SOURCE, "ALTER DATABASE %s SET standard_conforming_strings = off", database_name());

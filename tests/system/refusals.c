@@ -26,6 +26,13 @@ SystemTest(refusals, the_databases_port_in_place_of_the_agents)
     assert_matches(said, "^hint: .*--from");
 }
 
+SystemTest(refusals, a_certificate_of_another_authority)
+{
+    char *said = refused_copy(text("--tls '%s/target'", certificates_make("other")), 2);
+    assert_contains(said, "certificate");
+    assert_matches(said, "^hint: .*pair");
+}
+
 SystemTest(refusals, a_host_name_that_the_certificate_lacks)
 {
     char *folder = test_path("elsewhere");
@@ -48,6 +55,15 @@ SystemTest(refusals, a_target_database_that_does_not_exist)
     char *said = refused_copy(text("--db %s_absent", database_uri(TARGET)), 1);
     assert_contains(said, "does not exist");
     assert_matches(said, "CREATE DATABASE|createdb");
+}
+
+SystemTest(refusals, the_source_database_as_its_own_target)
+{
+    sql(SOURCE, "CREATE TABLE t AS SELECT 1 AS id");
+    Program *copy = target_run("copy --truncate --db %s", database_uri(SOURCE));
+    assert_exit(copy, 2);
+    assert_contains(program_err(copy), "--db");
+    assert_value(SOURCE, "1|", "SELECT id, to_regnamespace('longhaul') FROM t");
 }
 
 SystemTest(refusals, a_wrong_option_export_or_pattern)

@@ -194,6 +194,15 @@ SystemTest(schema, is_not_swayed_by_the_settings_of_either_database)
     assert_same();
 }
 
+SystemTest(schema, queues_a_value_that_names_an_index_until_retry)
+{
+    sql(SOURCE, "CREATE TABLE watched (relation regclass PRIMARY KEY); INSERT INTO watched VALUES ('watched_pkey')");
+
+    assert_exit(target_run("copy"), 3);
+    assert_exit(target_run("retry"), 0);
+    assert_same();
+}
+
 SystemTest(schema, cuts_a_large_table_into_ranges_for_many_jobs_and_not_for_one)
 {
     sql(SOURCE,

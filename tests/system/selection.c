@@ -39,6 +39,17 @@ SystemTest(selection, brings_the_types_functions_and_sequences_that_a_table_need
     assert_value(TARGET, "0", "SELECT count(*) FROM pg_largeobject_metadata");
 }
 
+SystemTest(selection, brings_a_function_that_only_another_functions_body_names)
+{
+    sql(SOURCE,
+        "CREATE FUNCTION lowest() RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT 1';"
+        "CREATE FUNCTION sound(n int) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN n >= lowest(); END';"
+        "CREATE TABLE t (n int CHECK (sound(n))); INSERT INTO t VALUES (1)");
+
+    assert_exit(target_run("copy --table t"), 0);
+    assert_same();
+}
+
 SystemTest(selection, leaves_out_views_and_foreign_keys_over_an_excluded_table)
 {
     create_shop();
@@ -70,4 +81,42 @@ SystemTest(selection, takes_a_partitioned_table_with_its_partitions_but_for_excl
     assert_text(relations(), "visit visit_new");
     assert_value(TARGET, "visit_new|2020", "SELECT tableoid::regclass, year FROM visit");
     assert_value(TARGET, "t", "SELECT indisvalid FROM pg_index WHERE indrelid = 'visit'::regclass");
+}
+
+SystemTest(selection, adds_one_partition_after_another)
+{
+    create_shop();
+    assert_exit(target_run("copy --table visit_old"), 0);
+    assert_value(TARGET, "visit_old|1999", "SELECT tableoid::regclass, year FROM visit");
+
+    assert_exit(target_run("copy --table visit_new"), 0);
+    assert_value(TARGET, "2", "SELECT count(*) FROM visit");
+    assert_value(TARGET, "2", "SELECT count(*) FROM pg_inherits WHERE inhparent = 'visit_pkey'::regclass");
+}
+
+SystemTest(selection, adds_other_tables_to_the_same_database_in_a_second_run)
+{
+    create_shop();
+    assert_exit(target_run("copy --table sales.orders"), 0);
+    sql(TARGET,
+        "DELETE FROM sales.orders WHERE id = 1; SELECT setval('sales.orders_id_seq', 50), setval('ticket', 500)");
+
+    assert_exit(target_run("copy --table 'sales.\"Returns\"' --table customer"), 0);
+    assert_value(
+        TARGET, "2|1|2|50|500",
+        "SELECT (SELECT count(*) FROM sales.orders), (SELECT count(*) FROM sales.\"Returns\"),"
+        " (SELECT count(*) FROM customer), (SELECT last_value FROM sales.orders_id_seq), last_value FROM ticket");
+    assert_value(TARGET, "3", "SELECT count(*) FROM longhaul.ReplControl WHERE CodeVal1 = 'COMPLETED'");
+}
+
+SystemTest(selection, completes_a_partial_copy_to_the_whole_database_with_refresh)
+{
+    create_shop();
+    assert_exit(target_run("copy --table sales.orders"), 0);
+    Program *whole = target_run("copy");
+    assert_exit(whole, 2);
+    assert_contains(program_err(whole), "--refresh");
+
+    assert_exit(target_run("copy --refresh"), 0);
+    assert_same();
 }
