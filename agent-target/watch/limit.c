@@ -5,7 +5,6 @@
 #include "agent-target/options.h"
 #include "agent-target/report/figure.h"
 #include "agent-target/sql.h"
-#include "agent-target/watch/survey.h"
 #include "common/base/thread.h"
 
 enum {
@@ -16,7 +15,7 @@ enum {
 static bool require_job(Session *session, GError **error)
 {
     int pid;
-    if (!survey_holder(session, &pid, error))
+    if (!store_holder(session, &pid, error))
         return false;
     if (pid)
         return true;

@@ -3,20 +3,6 @@
 #include "agent-target/ledger/store.h"
 #include "agent-target/sql.h"
 
-/* The lock that store_lock takes. */
-enum {
-    LOCK_CLASS = 0x4c6f6e67,
-    LOCK_OWNER = 1,
-};
-
-bool survey_holder(Session *session, int *pid, GError **error)
-{
-    g_autoptr(PGresult) holders =
-        session_query(session, SQL_LOCK_HOLDERS, PARAMS(NUMBER(LOCK_CLASS), NUMBER(LOCK_OWNER)), error);
-    *pid = PQntuples(holders) > 0 ? (int)row_number(first_row(holders), "pid") : 0;
-    return holders != NULL;
-}
-
 /* store_exists, but for its refusal of a role that may only read, such as a monitor's. */
 static bool find_records(Session *session, bool *exists, GError **error)
 {
@@ -49,7 +35,7 @@ json_t *survey_take(Session *session, GError **error)
     /* The lock is read first, so that a run that ends meanwhile is never taken for an interrupted one. */
     int pid;
     bool exists;
-    if (!survey_holder(session, &pid, error) || !find_records(session, &exists, error))
+    if (!store_holder(session, &pid, error) || !find_records(session, &exists, error))
         return NULL;
     json_auto_t *records = exists ? read_records(session, pid, error) : json_pack("{s[] s[]}", "runs", "suspended");
     if (!records)

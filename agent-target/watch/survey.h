@@ -5,9 +5,6 @@
 
 #include "common/pg/session.h"
 
-/* Sets `pid` to the server process of the longhaul-target that is at work in this database, or to 0. */
-MUST_CHECK bool survey_holder(Session *session, int *pid, GError **error);
-
 /* The document that `status --json` prints. Each run's tables come in the order that they deserve attention. */
 MUST_CHECK json_t *survey_take(Session *session, GError **error);
 
