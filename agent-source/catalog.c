@@ -221,6 +221,7 @@ Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error)
     WireCatalog *description = catalog->description = wire_catalog_new();
     description->snapshot_time = g_strdup(snapshot->time);
     description->search_path = g_strdup(snapshot->search_path);
+    description->restricted = selection->restricted;
     description->time_zone = g_strdup(snapshot->time_zone);
     description->server_version = (uint32_t)PQserverVersion(session_connection(session));
     description->encoding = g_strdup(PQparameterStatus(session_connection(session), "server_encoding"));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-source/snapshot.h"
+#include "common/pg/large_objects.h"
 
 typedef struct {
     const WireTable *description;
@@ -21,6 +22,11 @@ typedef struct {
 MUST_CHECK Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error);
 void catalog_free(Catalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+static inline LargeObjectAccess catalog_large_object_access(const Catalog *catalog)
+{
+    return (LargeObjectAccess){catalog->large_objects, catalog->large_object_pages_readable};
+}
 
 /* A query of `template` on the large objects that are served, which it calls {objects}. */
 char *catalog_large_object_query(const Catalog *catalog, const char *template);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "agent-source/sql.h"
 #include "common/pg/columns.h"
 
 static bool check_rowid(const ReadQuery *query, const WireRowid *rowid, GError **error)
@@ -135,14 +134,7 @@ static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const
 {
     if (read->n_columns || read->n_request_table || read->first_page || read->end_page)
         return error_set(error, ERROR_MALFORMED, "large objects are read whole, from the rowid cache on");
-    g_string_append(query->sql, SQL_LARGE_OBJECTS);
-    g_string_replace(query->sql, "{pieces}",
-                     catalog->large_object_pages_readable ? SQL_LARGE_OBJECTS_BY_PAGE : SQL_LARGE_OBJECTS_BY_CALL, 0);
-    g_string_replace(query->sql, "{after_page}", NUMBER(rowid_page(query->shape.after)), 0);
-    g_string_replace(query->sql, "{after_item}", NUMBER(rowid_item(query->shape.after)), 0);
-    g_string_replace(query->sql, "{last_page}", NUMBER(rowid_page(last)), 0);
-    g_string_replace(query->sql, "{last_item}", NUMBER(rowid_item(last)), 0);
-    g_string_replace(query->sql, "{objects}", catalog->large_objects, 0); /* Last, since it holds names. */
+    large_objects_select(query->sql, catalog_large_object_access(catalog), query->shape.after, last);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "agent-source/rows.h"
 
 #include "common/codec/codec.h"
+#include "common/codec/sketch.h"
 
 /* Small enough that gRPC's pings get through between two, also on a slow link. */
 enum {
@@ -76,19 +77,42 @@ static bool send_batch(Get *get, uint32_t read, bool more, GError **error)
     return send_pieces(get, packing ? get->packed : batch->data, response, error);
 }
 
+/* Fills the batch with the rows whose fingerprints are still wanted. */
+static bool pick_rows(Get *get, Scan *scan, Fingerprints *wanted, GError **error)
+{
+    g_autoptr(Batch) all = batch_new();
+    while (scan_has_more(scan) && get->batch->count < get->fetch_count && get->batch->data->len < BATCH_FULL_BYTES) {
+        batch_clear(all);
+        if (!scan_next(scan, 1, all, error))
+            return false;
+        if (fingerprints_take(wanted, fingerprint_of_row(all, 0)))
+            batch_append(get->batch, all, 0, 1);
+    }
+    return true;
+}
+
 static bool serve_read(Get *get, uint32_t index, GError **error)
 {
+    const WireRead *read = get->request->reads[index];
+    if (read->n_fingerprints > WIRE_MAX_FINGERPRINTS)
+        return error_set(error, ERROR_MALFORMED, "a read is limited to %d fingerprints", WIRE_MAX_FINGERPRINTS);
+    g_auto(Fingerprints) wanted = {0};
+    for (size_t i = 0; i < read->n_fingerprints; i++)
+        fingerprints_add(&wanted, read->fingerprints[i], 1);
+
     /* One row more than is wanted tells whether there are more. */
-    g_autoptr(ReadQuery) query = read_query_new(
-        lease_catalog(get->call->lease), get->request->reads[index], get->request->encoding == GET_ENCODING(COPY_TEXT),
-        get->batches_left > UINT16_MAX ? 0 : get->batches_left * get->fetch_count + 1, error);
+    bool limited = get->batches_left <= UINT16_MAX && read->n_fingerprints == 0;
+    g_autoptr(ReadQuery) query =
+        read_query_new(lease_catalog(get->call->lease), read, get->request->encoding == GET_ENCODING(COPY_TEXT),
+                       limited ? get->batches_left * get->fetch_count + 1 : 0, error);
     g_autoptr(Scan) scan = query ? reading_start(get->call, query, error) : NULL;
     if (!scan)
         return false;
     encoder_start_table(get->encoder, (const uint32_t *)query->shape.types->data, query->shape.types->len);
     do {
         batch_clear(get->batch);
-        if (!scan_next(scan, get->fetch_count, get->batch, error)
+        if (!(read->n_fingerprints ? pick_rows(get, scan, &wanted, error)
+                                   : scan_next(scan, get->fetch_count, get->batch, error))
             || !send_batch(get, index, scan_has_more(scan), error))
             return false;
     } while (scan_has_more(scan) && !is_at_limit(get));
@@ -145,27 +169,4 @@ bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
                .encoder = encoder,
                .packed = packed};
     return serve_reads(&get, error);
-}
-
-static bool add_to_digest(void *digest, const Batch *batch, GError **error)
-{
-    (void)error;
-    *(Digest *)digest = digest_sum(*(Digest *)digest, digest_of_rows(batch, 0, batch->count));
-    return true;
-}
-
-bool rows_serve_digests(const LeaseCall *call, const void *request, GError **error)
-{
-    const WireDigestRequest *wanted = request;
-    if (!reading_begin(call, wanted->n_reads, error))
-        return false;
-    for (size_t i = 0; i < wanted->n_reads; i++) {
-        Digest digest = {0};
-        if (!reading_each(call, wanted->reads[i], add_to_digest, &digest, error))
-            return false;
-        g_autoptr(WireDigest) response = wire_digest(digest);
-        if (!rpc_send(call->exchange, response, error))
-            return false;
-    }
-    return true;
 }

@@ -4,6 +4,7 @@
 #include "agent-source/schema/schema.h"
 #include "agent-source/sequences.h"
 #include "agent-source/sql.h"
+#include "agent-source/summaries.h"
 #include "common/base/log.h"
 #include "health.pb-c.h"
 
@@ -157,8 +158,20 @@ static bool serve_get(void *context, RpcExchange *exchange, const void *request,
 
 static bool serve_get_digests(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
-    return serve_reading(context, exchange, ((const WireDigestRequest *)request)->lease, rows_serve_digests, request,
-                         error);
+    return serve_reading(context, exchange, ((const WireDigestRequest *)request)->lease, summaries_serve_digests,
+                         request, error);
+}
+
+static bool serve_get_sketch(void *context, RpcExchange *exchange, const void *request, GError **error)
+{
+    return serve_reading(context, exchange, ((const WireSketchRequest *)request)->lease, summaries_serve_sketch,
+                         request, error);
+}
+
+static bool serve_list_large_objects(void *context, RpcExchange *exchange, const void *request, GError **error)
+{
+    return serve_reading(context, exchange, ((const WireLargeObjectsRequest *)request)->lease,
+                         summaries_serve_large_objects, request, error);
 }
 
 static bool confirm(const LeaseCall *call, const void *request, GError **error)
@@ -214,6 +227,8 @@ const RpcRoute SERVICE_ROUTES[] = {
     {&RPC_GET_SCHEMA, serve_get_schema},
     {&RPC_GET, serve_get},
     {&RPC_GET_DIGESTS, serve_get_digests},
+    {&RPC_GET_SKETCH, serve_get_sketch},
+    {&RPC_LIST_LARGE_OBJECTS, serve_list_large_objects},
     {&RPC_CLOSE, serve_close},
     {&RPC_HEALTH_CHECK, serve_health_check},
     {0},

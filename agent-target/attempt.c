@@ -46,6 +46,12 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
 {
     Run *run = job->run;
     bool interrupted = run->id && run->state == RUN_LOADING && !job->rehearsal;
+    /* sync is to the source as it is now, not as an interrupted run saw it. */
+    if (job->syncing && interrupted)
+        source_abandon_lease(job->link, run->lease);
+    if (job->syncing)
+        run->lease[0] = '\0';
+    interrupted &= !job->syncing;
     job->source = source_open(job->link, run, job->options->export_name, error);
     if (!job->source)
         return false;
@@ -125,14 +131,15 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
     *outcome = ATTEMPT_ENDED;
     if (run->state == RUN_DROPPING)
         return drop(job, outcome, error);
-    if (ended && !refresh && !(job->retrying && has_table(run, has_errors)) && !has_table(run, has_failed))
+    if (ended && !refresh && !job->syncing && !(job->retrying && has_table(run, has_errors))
+        && !has_table(run, has_failed))
         return revisit(job, outcome, error);
 
     bool table_gone = false;
     if (run->id && !claims_renew(job, &table_gone, error))
         return false;
     Plan plan = PLAN_LOAD;
-    bool needs_lease = run->state != RUN_FINISHING || table_gone || has_table(run, restarts);
+    bool needs_lease = run->state != RUN_FINISHING || job->syncing || table_gone || has_table(run, restarts);
     if (needs_lease && !open_lease(job, refresh, table_gone, &plan, error))
         return false;
     if (!job_raise_problem(job, error))

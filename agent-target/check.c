@@ -1,11 +1,11 @@
-/* The command check, and copy --dry-run: everything that a copy does before its first change. */
+#include "agent-target/check.h"
+
 #include <stdio.h>
 
 #include "agent-target/attempt.h"
 #include "agent-target/choice.h"
 #include "agent-target/ledger/store.h"
 #include "common/base/log.h"
-#include "common/base/problems.h"
 
 /* One end that cannot be reached must not hide what is wrong at the other. */
 static void note(Job *job, bool succeeded, GError **failure)
@@ -52,13 +52,13 @@ static void rehearse(Job *job)
     if (job->link && !job->session)
         check_source_alone(job);
     else if (job->link)
-        note(job, choice_find_run(job, 0, &failure) && attempt_run(job, &may_refresh, &outcome, &failure), &failure);
+        note(job, choice_find_run(job, &failure) && attempt_run(job, &may_refresh, &outcome, &failure), &failure);
     if (outcome == ATTEMPT_WAS_OVER)
         g_string_printf(job->rehearsal, "The run of %s has ended, so no rows would be copied without --refresh.\n",
                         job->run->snapshot_time);
 }
 
-ExitStatus check_command(const TargetOptions *options, GError **error)
+ExitStatus check_rehearse(const TargetOptions *options, bool syncing, GError **error)
 {
     g_autoptr(Report) report = report_new(options->log_dir, error);
     if (!report)
@@ -66,7 +66,9 @@ ExitStatus check_command(const TargetOptions *options, GError **error)
     g_autoptr(GError) failure = NULL;
     g_autoptr(Link) link = link_new(options, &failure);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_auto(Job) job = {options, .report = report, .link = link, .problems = problems_new(), .rehearsal = text};
+    g_auto(Job) job = job_new(options, report, link);
+    job.rehearsal = text;
+    job.syncing = syncing;
     note(&job, link != NULL, &failure);
     rehearse(&job);
 
@@ -75,4 +77,9 @@ ExitStatus check_command(const TargetOptions *options, GError **error)
         return job_report_problems(&job);
     printf("%s%s", text->str, options->dry_run ? "Nothing was changed.\n" : "Nothing stands in the way of a copy.\n");
     return EXIT_EQUAL;
+}
+
+ExitStatus check_command(const TargetOptions *options, GError **error)
+{
+    return check_rehearse(options, false, error);
 }

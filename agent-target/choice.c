@@ -47,53 +47,98 @@ static bool refuse_other_source(Row listed, const WireIdentity *identity, GError
                           "Check --from and --db. To copy this source here, run \"longhaul-target forget\" first.");
 }
 
-/* Sets `*found` to the index of the ended run that the command is about, if there is one. */
-static bool find_ended(Job *job, const PGresult *runs, int after_id, int *found, GError **error)
+static bool has_patterns(const TargetOptions *options)
+{
+    return options->tables[0] || options->excludes[0];
+}
+
+static bool is_wanted(const Job *job, Row listed)
 {
     const TargetOptions *options = job->options;
-    bool takes_any = job->rehearsal && !options->dry_run && !options->tables[0] && !options->excludes[0];
+    bool ended = ledger_run_state(listed) == RUN_ENDED;
+    if (g_hash_table_contains(job->finished_runs, GINT_TO_POINTER(row_number(listed, "RunID"))))
+        return false;
+    if (job->retrying)
+        return ended && row_flag(listed, "incomplete");
+    if ((job->syncing || job->verifying) && !has_patterns(options))
+        return !row_flag(listed, "repeated");
+    return ended
+        && (row_flag(listed, "same_patterns") || (job->rehearsal && !options->dry_run && !has_patterns(options)));
+}
+
+/* Sets `*found` to the index of the run from this source that the command is about, if there is one. */
+static bool find_recorded(Job *job, const PGresult *runs, int *found, GError **error)
+{
     g_autoptr(WireIdentity) identity = NULL;
     if (PQntuples(runs) > 0 && !identify(job, &identity, error))
         return false;
     FOR_ROWS(row, runs) {
         bool same_address = is_same_address(job->options, row);
-        bool same_source = identity ? g_str_equal(identity->database_id, row_text(row, "DatabaseID")) : same_address;
-        if (same_address && !same_source)
+        bool same_source =
+            identity ? g_str_equal(identity->database_id, row_text(row, "DatabaseID")) : same_address || job->retrying;
+        if (identity && same_address && !same_source && !job->verifying && !job->options->adopt)
             return refuse_other_source(row, identity, error);
-        bool wanted = job->retrying
-            ? row_flag(row, "incomplete") && row_number(row, "RunID") > after_id && (same_source || !identity)
-            : (row_flag(row, "same_patterns") || takes_any) && same_source;
-        if (wanted && ledger_run_state(row) == RUN_ENDED && *found < 0)
+        if (same_source && is_wanted(job, row) && *found < 0)
             *found = row.index;
     }
     return true;
 }
 
-bool choice_find_run(Job *job, int after_id, GError **error)
+static int find_unfinished(const Job *job, const PGresult *runs)
+{
+    FOR_ROWS(row, runs) {
+        if (ledger_run_state(row) == RUN_ENDED || ledger_run_state(row) == RUN_SUPERSEDED)
+            continue;
+        if (!row_flag(row, "same_patterns") && (has_patterns(job->options) || !(job->retrying || job->syncing)))
+            log_warning("the unfinished run goes on with the --table and --exclude that it began with");
+        return row.index;
+    }
+    return -1;
+}
+
+/* A new run over the tables that a recorded one chose. */
+static Run *repeat_run(const TargetOptions *options, const Run *recorded)
+{
+    Run *run = choice_new_run(options);
+    g_ptr_array_set_size(run->patterns, 0);
+    g_ptr_array_set_size(run->excludes, 0);
+    add_all(run->patterns, (char **)recorded->patterns->pdata);
+    add_all(run->excludes, (char **)recorded->excludes->pdata);
+    run->no_owner |= recorded->no_owner;
+    return run;
+}
+
+bool choice_find_run(Job *job, GError **error)
 {
     const TargetOptions *options = job->options;
     g_autoptr(PGresult) runs =
         job->has_ledger ? ledger_list_runs(job->session, options->tables, options->excludes, error) : NULL;
     if (job->has_ledger && !runs)
         return false;
-    int found = -1;
-    FOR_ROWS(row, runs) {
-        if (ledger_run_state(row) == RUN_ENDED || ledger_run_state(row) == RUN_SUPERSEDED)
-            continue;
-        found = row.index;
-        if (!job->retrying && !row_flag(row, "same_patterns"))
-            log_warning("the unfinished run goes on with the --table and --exclude that it began with");
-    }
-    if (found < 0 && !find_ended(job, runs, after_id, &found, error))
+    bool is_first = g_hash_table_size(job->finished_runs) == 0;
+    int found = job->verifying || !is_first ? -1 : find_unfinished(job, runs);
+    /* Asking the source who it is costs a round trip, which the last of these rounds need not pay. */
+    bool any_wanted = is_first;
+    FOR_ROWS(row, runs)
+        any_wanted |= is_wanted(job, row);
+    if (found < 0 && any_wanted && !find_recorded(job, runs, &found, error))
         return false;
+    job->chosen_run = found < 0 ? 0 : (int)row_number((Row){runs, found}, "RunID");
     if (found < 0) {
-        job->run = job->retrying ? NULL : choice_new_run(options);
+        job->run = is_first && !job->retrying ? choice_new_run(options) : NULL;
         return true;
     }
-    job->run = ledger_read_run(job->session, (Row){runs, found}, error);
-    if (!job->run)
+    g_autoptr(Run) run = ledger_read_run(job->session, (Row){runs, found}, error);
+    if (!run)
         return false;
-    g_free(job->run->address);
-    job->run->address = g_strdup(options->from);
+    g_free(run->address);
+    run->address = g_strdup(options->from);
+    job->run = job->verifying || run->state == RUN_SUPERSEDED ? repeat_run(options, run) : g_steal_pointer(&run);
     return true;
+}
+
+void choice_finish_run(Job *job)
+{
+    g_hash_table_add(job->finished_runs, GINT_TO_POINTER(job->chosen_run));
+    g_hash_table_add(job->finished_runs, GINT_TO_POINTER(job->run->id));
 }

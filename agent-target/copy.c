@@ -1,12 +1,13 @@
-/* The commands copy and retry: attempts, until one comes to the run's end or trying again would not help. */
+/* The commands copy, retry and sync: attempts, until one comes to the run's end or trying again would not help. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "agent-target/attempt.h"
+#include "agent-target/check.h"
 #include "agent-target/choice.h"
 #include "agent-target/ledger/store.h"
 #include "common/base/log.h"
-#include "common/base/problems.h"
+
 #include "common/base/thread.h"
 
 enum {
@@ -16,13 +17,14 @@ enum {
     RECONNECT_PAUSE_MS = 250,
     MAX_LOST_LEASES = 3,
     MAX_LOST_CONNECTIONS = 10,
+    LISTED_REPAIRS = 20,
 };
 
 typedef struct {
     Job job;
     bool may_refresh;
     int backend_pid; /* Of the last session that had the lock. */
-    int last_run_id; /* The last that retry is done with. */
+
     uint64_t most_rows;
     int lost_leases, lost_connections; /* Since the run last got further than ever. */
     ExitStatus status;
@@ -53,7 +55,24 @@ static bool begin_attempt(Copy *copy, GError **error)
     if (!store_exists(job->session, &job->has_ledger, error))
         return false;
     job->properties = properties_read(job->has_ledger ? job->session : NULL, job->options->properties, error);
-    return job->properties && choice_find_run(job, copy->last_run_id, error);
+    return job->properties && choice_find_run(job, error);
+}
+
+static void list_repairs(Copy *copy)
+{
+    const Run *run = copy->job.run;
+    size_t repaired = 0;
+    for (size_t i = 0; i < run->tables->len; i++) {
+        const Table *table = run->tables->pdata[i];
+        if (table->rows_removed + table->rows_added == 0 || repaired++ >= LISTED_REPAIRS)
+            continue;
+        g_autofree char *label = log_printable(table_destination_label(table));
+        g_string_append_printf(copy->verdict, "Repaired %s: %" PRIu64 " removed, %" PRIu64 " added.\n", label,
+                               table->rows_removed, table->rows_added);
+    }
+    if (repaired > LISTED_REPAIRS)
+        g_string_append_printf(copy->verdict, "Repaired %zu more tables, as their logs say.\n",
+                               repaired - LISTED_REPAIRS);
 }
 
 static void judge(Copy *copy, AttemptOutcome outcome)
@@ -89,7 +108,9 @@ static void judge(Copy *copy, AttemptOutcome outcome)
         g_string_append_printf(copy->verdict,
                                "Rows that were discarded from ReplQueue, and are not here: %" PRIu64 ".\n", waived);
     if (outcome == ATTEMPT_WAS_OVER)
-        g_string_append(copy->verdict, "Nothing was changed. To copy the source as it is now, add --refresh.\n");
+        g_string_append(copy->verdict,
+                        "Nothing was changed. To compare it with the source as it is now, run verify. To bring it up "
+                        "to date, run sync.\n");
     if (!whole)
         copy->status = EXIT_INCOMPLETE;
 }
@@ -132,15 +153,17 @@ static bool attempt(Copy *copy, GError **error)
     if (outcome == ATTEMPT_DROPPED)
         return true;
     if (!job->run) {
-        g_string_append(copy->verdict, copy->last_run_id ? "" : "No rows from this source are waiting in ReplQueue.\n");
+        g_string_append(copy->verdict,
+                        copy->verdict->len ? "" : "No rows from this source are waiting in ReplQueue.\n");
         return false;
     }
+    list_repairs(copy);
     judge(copy, outcome);
-    copy->last_run_id = job->run->id;
-    return job->retrying;
+    choice_finish_run(job);
+    return job->retrying || job->syncing;
 }
 
-static ExitStatus run_job(const TargetOptions *options, bool retrying, GError **error)
+static ExitStatus run_job(const TargetOptions *options, bool retrying, bool syncing, GError **error)
 {
     g_autoptr(Properties) checked = properties_read(NULL, options->properties, error);
     g_autoptr(Link) link = checked ? link_new(options, error) : NULL;
@@ -151,8 +174,10 @@ static ExitStatus run_job(const TargetOptions *options, bool retrying, GError **
 
     g_autoptr(GString) verdict = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
-    Copy copy = {
-        .job = {options, retrying, report, link, watch, problems_new()}, .may_refresh = true, .verdict = verdict};
+    Copy copy = {.job = job_new(options, report, link), .may_refresh = true, .verdict = verdict};
+    copy.job.watch = watch;
+    copy.job.retrying = retrying;
+    copy.job.syncing = syncing;
     for (bool more = true; more; job_end_attempt(&copy.job))
         more = attempt(&copy, &failure);
 
@@ -175,10 +200,15 @@ static ExitStatus run_job(const TargetOptions *options, bool retrying, GError **
 
 ExitStatus copy_command(const TargetOptions *options, GError **error)
 {
-    return options->dry_run ? check_command(options, error) : run_job(options, false, error);
+    return options->dry_run ? check_rehearse(options, false, error) : run_job(options, false, false, error);
 }
 
 ExitStatus retry_command(const TargetOptions *options, GError **error)
 {
-    return run_job(options, true, error);
+    return run_job(options, true, false, error);
+}
+
+ExitStatus sync_command(const TargetOptions *options, GError **error)
+{
+    return options->dry_run ? check_rehearse(options, true, error) : run_job(options, false, true, error);
 }

@@ -1,9 +1,19 @@
 #include "agent-target/job.h"
 
+#include "agent-target/compare/large_objects.h"
 #include "common/base/log.h"
+#include "common/base/problems.h"
+
+Job job_new(const TargetOptions *options, Report *report, Link *link)
+{
+    return (Job){options, .report = report, .link = link, .problems = problems_new(),
+                 .finished_runs = g_hash_table_new(NULL, NULL)};
+}
 
 void job_end_attempt(Job *job)
 {
+    g_clear_pointer(&job->differences, g_ptr_array_unref);
+    g_clear_pointer(&job->large_objects, large_object_difference_free);
     g_clear_pointer(&job->run, run_free);
     g_clear_pointer(&job->source, source_free);
     g_clear_pointer(&job->properties, properties_free);
@@ -15,6 +25,7 @@ void job_clear(Job *job)
 {
     job_end_attempt(job);
     g_ptr_array_unref(job->problems);
+    g_hash_table_unref(job->finished_runs);
 }
 
 bool job_raise_problem(Job *job, GError **error)

@@ -6,14 +6,19 @@
 #include "agent-target/link/source.h"
 #include "agent-target/watch/watch.h"
 
+typedef struct LargeObjectDifference LargeObjectDifference;
+
 typedef struct {
     const TargetOptions *options;
-    bool retrying; /* The command is retry. */
+    bool retrying, syncing, verifying; /* The command, unless it is copy or check. */
     Report *report;
     Link *link;
     Watch *watch;
     GPtrArray *problems; /* What stands in the way. Planning goes on past a refusal, so that all are found. */
     GString *rehearsal;  /* For check and --dry-run, which stop before the first change: what they have to say. */
+
+    GHashTable *finished_runs; /* The ids of those that the command is done with. */
+    int chosen_run;            /* The id of the recorded run that the attempt is for, or 0. */
 
     /* These belong to one attempt. A new connection to the database, or a new lease, begins another. */
     Session *session; /* It has the lock, and belongs to the main thread. */
@@ -21,9 +26,13 @@ typedef struct {
     Properties *properties;
     Run *run;
     Source *source;
+    GPtrArray *differences; /* Of Difference. NULL until something has been compared. */
+    LargeObjectDifference *large_objects;
     bool may_truncate;
     size_t unfinished; /* Steps that failed and keys that do not hold. */
 } Job;
+
+Job job_new(const TargetOptions *options, Report *report, Link *link);
 
 /* Frees what belongs to the attempt. */
 void job_end_attempt(Job *job);

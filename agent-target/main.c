@@ -16,6 +16,8 @@
 enum {
     COPY,
     CHECK,
+    VERIFY,
+    SYNC,
     RETRY,
     STATUS,
     LIMIT,
@@ -24,14 +26,16 @@ enum {
     FORGET,
 };
 
-#define FOR_JOB (FOR(COPY) | FOR(RETRY))
-#define FOR_LINK (FOR_JOB | FOR(CHECK))
+#define FOR_JOB (FOR(COPY) | FOR(SYNC) | FOR(RETRY))
+#define FOR_LINK (FOR_JOB | FOR(CHECK) | FOR(VERIFY))
+#define FOR_CHOICE (FOR(COPY) | FOR(CHECK) | FOR(VERIFY) | FOR(SYNC))
 #define FOR_PLAN (FOR(COPY) | FOR(CHECK))
 #define FOR_ALL (~0U)
 
 static ExitStatus (*const RUN[])(const TargetOptions *, GError **) = {
-    [COPY] = copy_command,   [CHECK] = check_command, [RETRY] = retry_command,       [STATUS] = status_command,
-    [LIMIT] = limit_command, [QUEUE] = queue_command, [PROPERTY] = property_command, [FORGET] = forget_command,
+    [COPY] = copy_command,         [CHECK] = check_command,   [VERIFY] = verify_command, [SYNC] = sync_command,
+    [RETRY] = retry_command,       [STATUS] = status_command, [LIMIT] = limit_command,   [QUEUE] = queue_command,
+    [PROPERTY] = property_command, [FORGET] = forget_command,
 };
 
 static const Command COMMANDS[] = {
@@ -45,6 +49,16 @@ static const Command COMMANDS[] = {
                "Does all that a copy with the same flags does before its first change, and lists every problem at "
                "once. It exits with status 2 if anything would stop the copy.",
                .examples = {LINK_EXAMPLE, "--config shop.yaml"}},
+    [VERIFY] = {"verify", "Compare this database with the source, and change nothing.",
+                "Compares tables, columns, rows, sequences and large objects with a fresh snapshot. Each end hashes "
+                "its own rows, so little crosses the link. It trusts no bookkeeping, and so also checks copies that "
+                "other tools made. It exits with status 3 on any difference.",
+                .examples = {LINK_EXAMPLE, "--config shop.yaml --table 'sales.*'"}},
+    [SYNC] = {"sync", "Make this database equal to the source, for the price of the difference.",
+              "Removes the rows that a fresh snapshot lacks and fetches those that it has gained, then brings "
+              "sequences, large objects and materialized views up to date. Tables that foreign keys link change in one "
+              "transaction. Into an empty database it copies.",
+              .examples = {LINK_EXAMPLE, "--config shop.yaml --dry-run", LINK_EXAMPLE " --adopt"}},
     [RETRY] = {"retry", "Load the rows in ReplQueue again.",
                "Asks the source for the rows in ReplQueue again, loads them and marks them applied. Run it after "
                "mending what made the target reject them.",
@@ -108,31 +122,33 @@ static const Setting SETTINGS[] = {
     {"export", "NAME", SETTING_TEXT, FIELD(export_name), FOR_LINK,
      "Which of the source agent's exports to read. An export is named after its database."},
 
-    {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR_PLAN,
+    {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR_CHOICE,
      "Copy only the tables that match. Patterns are psql's, such as 'sales.*'."},
-    {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR_PLAN, "Leave out the tables that match."},
+    {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR_CHOICE, "Leave out the tables that match."},
     {"jobs", "N", SETTING_NUMBER, FIELD(jobs), FOR_LINK, "How many tables, or ranges of one, to load at once.",
      .preset = "4", .min = 1, .max = 32},
-    {"property", "NAME=VALUE", SETTING_LIST, FIELD(properties), FOR_LINK,
+    {"property", "NAME=VALUE", SETTING_LIST, FIELD(properties), FOR_JOB | FOR(CHECK),
      "Override one of ReplProperties for this run. \"longhaul-target property --help\" lists them.",
      .check = check_property, .extends_file = true},
     {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR_PLAN,
      "Allow replacing rows that Longhaul did not load. It never reopens a completed run."},
     {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR_PLAN,
      "Start a new run over the same tables, after one that ended with status 0 or 3."},
-    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR_PLAN,
+    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR_PLAN | FOR(SYNC),
      "Allow dropping and rebuilding what Longhaul created, when the source's schema has changed."},
-    {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR_PLAN, "Leave out owners and grants."},
-    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR_PLAN,
+    {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR_CHOICE, "Leave out owners and grants."},
+    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR_PLAN | FOR(SYNC),
      "Skip and list the objects that only a superuser can create, instead of refusing the copy."},
-    {"dry-run", NULL, SETTING_SWITCH, FIELD(dry_run), FOR(COPY),
+    {"dry-run", NULL, SETTING_SWITCH, FIELD(dry_run), FOR(COPY) | FOR(SYNC),
      "Show the tables, their order and sizes, and every destructive step. Change nothing."},
+    {"adopt", NULL, SETTING_SWITCH, FIELD(adopt), FOR(SYNC),
+     "Allow changing and removing rows that Longhaul did not load from this source."},
     {"limit-rate", "RATE", SETTING_RATE, FIELD(limit_rate), FOR_JOB | FOR(LIMIT),
      "The most to send over the link each second, over all streams, such as 20Mbit or 2.5MB.", .preset = "none"},
     {"metrics", "HOST:PORT", SETTING_ADDRESS, FIELD(metrics), FOR_JOB,
      "Serve Prometheus metrics at this address, over plain HTTP.", .needs_port = true},
-    {"retry-for", "TIME", SETTING_DURATION, FIELD(retry_for_ms), FOR_JOB, "How long to keep trying a broken link.",
-     .preset = "1h", .max = YEAR_MS},
+    {"retry-for", "TIME", SETTING_DURATION, FIELD(retry_for_ms), FOR_JOB | FOR(VERIFY),
+     "How long to keep trying a broken link.", .preset = "1h", .max = YEAR_MS},
     {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR_LINK,
      "The folder for the run's log and each table's. Without it, systemd's log directory for the unit, or else "
      "$XDG_STATE_HOME/longhaul.",

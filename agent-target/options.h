@@ -17,7 +17,7 @@ typedef struct {
     int64_t retry_for_ms;
     int64_t limit_rate;  /* Bytes a second, or 0. */
     const char *metrics; /* HOST:PORT */
-    bool truncate, refresh, recreate, no_owner, skip_privileged, dry_run;
+    bool truncate, refresh, recreate, no_owner, skip_privileged, dry_run, adopt;
 
     bool json, watch, force;
     GStrv discards;
@@ -27,6 +27,8 @@ typedef struct {
 /* The commands. Each returns the exit status, and sets `error` if there is something left to report. */
 ExitStatus copy_command(const TargetOptions *options, GError **error);
 ExitStatus retry_command(const TargetOptions *options, GError **error);
+ExitStatus sync_command(const TargetOptions *options, GError **error);
+ExitStatus verify_command(const TargetOptions *options, GError **error);
 ExitStatus check_command(const TargetOptions *options, GError **error);
 ExitStatus status_command(const TargetOptions *options, GError **error);
 ExitStatus limit_command(const TargetOptions *options, GError **error);

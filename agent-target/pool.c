@@ -10,7 +10,9 @@ typedef struct {
 
 struct Pool {
     const char *conninfo;
+    bool reading;
     void *context;
+    atomic_size_t started;
     Stop stop;
     pthread_t *threads;
     size_t thread_count;
@@ -22,6 +24,13 @@ struct Pool {
     bool closing;
     GError *error;
 };
+
+static _Thread_local size_t thread_index;
+
+size_t pool_thread_index(void)
+{
+    return thread_index;
+}
 
 static Task *next_task(Pool *pool)
 {
@@ -45,10 +54,12 @@ static void *work(void *data)
 {
     Pool *pool = data;
     g_autoptr(Session) session = NULL;
+    thread_index = pool->started++;
     for (Task *task; (task = next_task(pool)); g_free(task)) {
         GError *failure = NULL;
         if (stop_check(&pool->stop, &failure) && !session)
-            session = store_open_worker(pool->conninfo, &pool->stop, &failure);
+            session = pool->reading ? session_open(pool->conninfo, SESSION_READING, &pool->stop, &failure)
+                                    : store_open_worker(pool->conninfo, &pool->stop, &failure);
         if (!failure)
             task->run(pool->context, task->item, session, &failure);
         end_task(pool, failure);
@@ -68,6 +79,13 @@ Pool *pool_new(const char *conninfo, size_t threads, void *context)
     pthread_cond_init(&pool->all_done, NULL);
     for (size_t i = 0; i < threads; i++)
         pool->threads[i] = thread_start(work, pool);
+    return pool;
+}
+
+Pool *pool_new_for_reading(const char *conninfo, size_t threads, void *context)
+{
+    Pool *pool = pool_new(conninfo, threads, context);
+    pool->reading = true;
     return pool;
 }
 

@@ -11,6 +11,9 @@ typedef bool PoolTask(void *context, void *item, Session *session, GError **erro
 /* A thread connects when it gets its first task. */
 Pool *pool_new(const char *conninfo, size_t threads, void *context);
 
+/* One whose sessions cannot write, and need no lock. */
+Pool *pool_new_for_reading(const char *conninfo, size_t threads, void *context);
+
 /* Calls off what has not been waited for. */
 void pool_free(Pool *pool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pool, pool_free)
@@ -22,3 +25,6 @@ void pool_add(Pool *pool, PoolTask *task, void *item);
 MUST_CHECK bool pool_wait(Pool *pool, GError **error);
 
 const Stop *pool_stop(const Pool *pool);
+
+/* For a task: which of its pool's threads runs it, from 0. */
+size_t pool_thread_index(void);

@@ -6,6 +6,7 @@
 #include "agent-target/load/emptying.h"
 #include "agent-target/load/generated.h"
 #include "agent-target/load/loader.h"
+#include "agent-target/load/repair.h"
 #include "agent-target/load/replay.h"
 #include "agent-target/load/sequences.h"
 #include "agent-target/plan/plan.h"
@@ -96,12 +97,17 @@ static bool replay_queues(Job *job, Builder *builder, GError **error)
 static bool settle_tables(Job *job, GError **error)
 {
     size_t given_up = 0;
+    bool recounted = false;
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
         given_up += table->given_up || table->state == TABLE_IN_PROCESS;
-        if (table->state == TABLE_COMPLETED && table->has_superseded && !queue_settle(job->session, table, error))
+        bool settles = table->state == TABLE_COMPLETED && table->has_superseded;
+        if (settles && !queue_settle(job->session, table, error))
             return false;
+        recounted |= settles;
     }
+    if (recounted)
+        ledger_report(job->run, job->report);
     if (given_up == 0)
         return true;
     error_set(error, ERROR_FAILED, "%zu of the tables could not be copied", given_up);
@@ -117,15 +123,20 @@ static bool close_lease(Job *job, GError **error)
 
 bool transfer_run(Job *job, Builder *builder, GError **error)
 {
+    if (!repair_run(job, error))
+        return false;
     g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    bool reconciled = true;
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
-        if (table->state == TABLE_FAILED)
+        reconciled &= !table->outdated;
+        if (table->state == TABLE_FAILED && !table->outdated)
             g_ptr_array_add(failed, table);
         if (table->state == TABLE_COMPLETED && !table->analyzed)
             builder_add_table(builder, table);
     }
-    return load_tables(job, builder, false, error)
+    return (!reconciled || ledger_set_reconciled(job->session, job->run, error))
+        && load_tables(job, builder, false, error)
         && (failed->len == 0 || (revive_tables(job, failed, error) && load_tables(job, builder, true, error)))
         && replay_queues(job, builder, error) && generated_verify(job, error) && settle_tables(job, error)
         && close_lease(job, error);

@@ -142,7 +142,12 @@ void choose_entries(Archive *archive, const Selection *selection, WireSchemaResp
     for (size_t i = 0; i < archive->entries->len; i++) {
         Entry *entry = archive->entries->pdata[i];
         entry->kept = (entry->kept || !selection->narrowed) && !g_hash_table_contains(impossible, entry);
-        if (is_missed(entry, selection))
+        if (!is_missed(entry, selection))
+            continue;
+        /* The name of what needs a withheld table may give that table away. */
+        if (!selection->restricted)
             WIRE_ADD(response, left_out, g_strdup(entry->title));
+        else if (entry->whole)
+            WIRE_ADD(response, left_out, g_strdup_printf("a %s of %s", entry->type, entry->whole->title));
     }
 }

@@ -59,6 +59,9 @@ static Descriptor write_archive(PGconn *connection, const Snapshot *snapshot, co
         const Relation *relation = snapshot->selection->relations->pdata[i];
         if (relation_is_lockable(relation) && (!selection_brings(snapshot->selection, relation) || !relation->readable))
             add_argument(builder, g_strconcat("--exclude-table=", relation->quoted, NULL));
+        /* pg_dump reads every sequence's value, even for the sections that do not hold it. */
+        if (relation->kind == 'S' && !relation->readable)
+            add_argument(builder, g_strconcat("--exclude-table-data=", relation->quoted, NULL));
     }
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     g_auto(GStrv) environment = dump_environment(connection);

@@ -1,5 +1,6 @@
 #include "agent-target/ledger/ledger.h"
 
+#include "agent-target/ledger/queue.h"
 #include "agent-target/ledger/store.h"
 #include "agent-target/sql.h"
 #include "common/pg/bulk.h"
@@ -103,6 +104,7 @@ Run *ledger_read_run(Session *session, Row listed, GError **error)
     run->database_id = row_copy(listed, "DatabaseID");
     run->no_owner = row_flag(listed, "NoOwner");
     run->lease = row_copy(listed, "Lease");
+    run->reconciled = row_flag(listed, "Reconciled");
     run->snapshot_time = row_copy(listed, "SnapshotTime");
     run->search_path = row_copy(listed, "SearchPath");
     run->time_zone = row_copy(listed, "TimeZone");
@@ -140,6 +142,26 @@ static bool insert_run(Session *session, Run *run, GError **error)
     return session_execute(session, SQL_STEPS_INSERT, bulk_parameters(steps), error);
 }
 
+/* Without `progress`, as ranges of which nothing has been read. */
+static bool insert_ranges(Session *session, const GPtrArray *tables, bool progress, GError **error)
+{
+    g_autoptr(Bulk) ranges = bulk_new(9);
+    for (size_t i = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        for (size_t j = 0; j < table->ranges->len; j++) {
+            const Range *range = table->ranges->pdata[j];
+            Range unread = {.first_page = range->first_page, .end_page = range->end_page, .cache = range->cache};
+            range = progress ? range : &unread;
+            g_autofree char *cache = rowids_print(range->cache);
+            bulk_add(ranges,
+                     PARAMS(NUMBER(table->id), NUMBER(range->first_page), NUMBER(range->end_page), cache,
+                            NUMBER(range->digest.rows), NUMBER(range->loaded), NUMBER(range->digest.low),
+                            NUMBER(range->digest.high), BOOLEAN(range->done)));
+        }
+    }
+    return session_execute(session, SQL_RANGES_INSERT, bulk_parameters(ranges), error);
+}
+
 static bool restart_tables(Session *session, Run *run, GError **error)
 {
     g_autoptr(Bulk) tables = bulk_new(13);
@@ -153,18 +175,14 @@ static bool restart_tables(Session *session, Run *run, GError **error)
                             table->readback));
     }
     g_autoptr(PGresult) begun = session_query(session, SQL_TABLES_BEGIN, bulk_parameters(tables), error);
-    g_autoptr(Bulk) ranges = bulk_new(3);
+    g_autoptr(GPtrArray) restarted = g_ptr_array_new();
     FOR_ROWS(row, begun) {
         Table *table = table_of(run, row);
         table->id = (int)row_number(row, "TableID");
-        table->has_superseded |= row_flag(row, "superseded");
         table->restart = false;
-        for (size_t i = 0; i < table->ranges->len; i++) {
-            const Range *range = table->ranges->pdata[i];
-            bulk_add(ranges, PARAMS(NUMBER(table->id), NUMBER(range->first_page), NUMBER(range->end_page)));
-        }
+        g_ptr_array_add(restarted, table);
     }
-    return begun && session_execute(session, SQL_RANGES_INSERT, bulk_parameters(ranges), error);
+    return begun && queue_supersede(session, restarted, error) && insert_ranges(session, restarted, false, error);
 }
 
 static void replace(char **text, const char *value)
@@ -202,6 +220,39 @@ bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, 
     return session_run(session, "COMMIT", error);
 }
 
+bool ledger_set_reconciled(Session *session, Run *run, GError **error)
+{
+    run->reconciled = true;
+    return session_runf(session, error, "UPDATE longhaul.Run SET Reconciled = true WHERE RunID = %d", run->id);
+}
+
+/* The savepoint gives the ranges' rows an xmin that is newer than that of any row written before it. */
+static bool begin_bookkeeping(Session *session, GError **error)
+{
+    return session_run(session, "SET LOCAL search_path = ''; SET LOCAL TimeZone = 'GMT'; SAVEPOINT bookkeeping", error);
+}
+
+bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(Bulk) figures = bulk_new(10);
+    for (size_t i = 0; i < tables->len; i++) {
+        Table *table = tables->pdata[i];
+        size_t left = 0;
+        for (size_t j = 0; j < table->ranges->len; j++)
+            left += !((const Range *)table->ranges->pdata[j])->done;
+        char share[G_ASCII_DTOSTR_BUF_SIZE];
+        table->state = left ? TABLE_IN_PROCESS : TABLE_COMPLETED;
+        bulk_add(figures,
+                 PARAMS(NUMBER(table->id), table->column_list, BOOLEAN(table->as_text), table->readback,
+                        NUMBER(table->size_bytes), NUMBER(table_rows_loaded(table)), NUMBER(left),
+                        TABLE_STATES[table->state], BOOLEAN(table->analyzed),
+                        g_ascii_dtostr(share, sizeof share, table_share(table))));
+    }
+    return begin_bookkeeping(session, error)
+        && session_execute(session, SQL_TABLES_REWRITE, bulk_parameters(figures), error)
+        && insert_ranges(session, tables, true, error) && session_run(session, "COMMIT", error);
+}
+
 bool ledger_set_state(Session *session, Run *run, RunState state, GError **error)
 {
     run->state = state;
@@ -234,8 +285,7 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
     char share_text[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_dtostr(share_text, sizeof share_text, share);
 
-    /* The savepoint gives the range's row an xmin that is newer than that of any row written before it. */
-    if (!session_run(session, "SET LOCAL search_path = ''; SET LOCAL TimeZone = 'GMT'; SAVEPOINT checkpoint", error))
+    if (!begin_bookkeeping(session, error))
         return false;
     g_autoptr(PGresult) moved = session_query_often(
         session, SQL_CHECKPOINT,
@@ -277,9 +327,7 @@ void ledger_report(Run *run, Report *report)
         [TABLE_IN_PROCESS] = REPORT_WAITING, [TABLE_COMPLETED] = REPORT_COMPLETED, [TABLE_FAILED] = REPORT_FAILED};
     for (size_t i = 0; i < run->tables->len; i++) {
         Table *table = run->tables->pdata[i];
-        ReportCounts counts = {table_rows_loaded(table), table->errors};
-        for (size_t j = 0; j < table->ranges->len; j++)
-            counts.share += range_share(table->ranges->pdata[j]);
+        ReportCounts counts = {table_rows_loaded(table), table->errors, table_share(table)};
         /* The large objects are in every run, but in few databases. */
         if (!table_is_large_objects(table) || table->size_bytes > 0)
             table->report = report_table(report, table->label, table->size_bytes,

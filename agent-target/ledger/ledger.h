@@ -6,7 +6,7 @@
 
 /*
  * A row for each run, oldest first, with the columns of longhaul.Run, `same_patterns` (as those given) and
- * `incomplete`.
+ * `repeated` (by a later run) and `incomplete`.
  */
 MUST_CHECK PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes, GError **error);
 RunState ledger_run_state(Row listed);
@@ -14,9 +14,15 @@ MUST_CHECK Run *ledger_read_run(Session *session, Row listed, GError **error);
 
 /*
  * In one transaction: creates the schema and the run if they are new, starts over the tables marked `restart`,
- * and records that all the others hold under the catalog's lease.
+ * and gives it the catalog's lease.
  */
 MUST_CHECK bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, GError **error);
+
+/* Records that every table holds under the run's lease, so that it can be resumed under it without a comparison. */
+MUST_CHECK bool ledger_set_reconciled(Session *session, Run *run, GError **error);
+
+/* Records the ranges of tables that were compared, and any repair of them, and commits the session's transaction. */
+MUST_CHECK bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError **error);
 
 /* Commits durably. */
 MUST_CHECK bool ledger_set_state(Session *session, Run *run, RunState state, GError **error);

@@ -17,7 +17,7 @@ static char *shorten(const char *text)
     return g_strdup_printf("%.*s%s", (int)length, text, text[length] ? "..." : "");
 }
 
-bool queue_add(Session *session, Readable *readable, const Range *range, const Batch *batch, const GArray *rejects,
+bool queue_add(Session *session, Readable *readable, const Table *table, const Batch *batch, const GArray *rejects,
                GError **error)
 {
     if (rejects->len == 0)
@@ -27,17 +27,32 @@ bool queue_add(Session *session, Readable *readable, const Range *range, const B
     for (guint i = 0; i < rejects->len; i++) {
         const Reject *reject = &g_array_index(rejects, Reject, i);
         g_autofree char *data = NULL, *key = NULL;
-        if (!readable_row(readable, range->table, batch, reject->row, &data, &key, error))
+        if (!readable_row(readable, table, batch, reject->row, &data, &key, error))
             return false;
         g_autofree char *message = shorten(reject->error->message), *detail = shorten(error_detail(reject->error));
         Digest hash = digest_of_rows(batch, reject->row, reject->row + 1);
         rowid_print(g_string_truncate(rowid, 0), batch->rows[reject->row].rowid);
         bulk_add(entries,
-                 PARAMS(NUMBER(range->table->id), NUMBER(range->first_page), rowid->str, key, data,
-                        error_sqlstate(reject->error), message, detail, NUMBER(hash.low), NUMBER(hash.high)));
+                 PARAMS(NUMBER(table->id), NUMBER(table_range_of(table, batch->rows[reject->row].rowid)->first_page),
+                        rowid->str, key, data, error_sqlstate(reject->error), message, detail, NUMBER(hash.low),
+                        NUMBER(hash.high)));
     }
     return session_run(session, "SET LOCAL search_path = ''", error)
         && session_execute(session, SQL_QUEUE_INSERT, bulk_parameters(entries), error);
+}
+
+bool queue_supersede(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(GString) ids = g_string_new("{}");
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < tables->len; i++) {
+        sql_array_add(ids, NUMBER(((const Table *)tables->pdata[i])->id));
+        g_hash_table_insert(by_id, GINT_TO_POINTER(((const Table *)tables->pdata[i])->id), tables->pdata[i]);
+    }
+    g_autoptr(PGresult) affected = session_query(session, SQL_QUEUE_SUPERSEDE, PARAMS(ids->str), error);
+    FOR_ROWS(row, affected)
+        ((Table *)g_hash_table_lookup(by_id, GINT_TO_POINTER(row_number(row, "TableID"))))->has_superseded = true;
+    return affected != NULL;
 }
 
 bool queue_settle(Session *session, Table *table, GError **error)
@@ -60,9 +75,17 @@ bool queue_settle(Session *session, Table *table, GError **error)
         }
         g_string_append(sql, ");");
     }
+    g_string_append_printf(
+        sql,
+        "UPDATE longhaul.ReplQueue SET Outcome = 'gone' WHERE TableID = %d AND Outcome = 'superseded';"
+        "SELECT count(*) FILTER (WHERE NOT Applied) AS errors, count(*) FILTER (WHERE Outcome = 'discarded') AS waived"
+        " FROM longhaul.ReplQueue WHERE TableID = %d",
+        table->id, table->id);
+    g_autoptr(PGresult) counts = session_query(session, sql->str, NO_PARAMS, error);
+    if (!counts)
+        return false;
     table->has_superseded = false;
-    return session_runf(
-        session, error,
-        "%s UPDATE longhaul.ReplQueue SET Outcome = 'gone' WHERE TableID = %d AND Outcome = 'superseded'", sql->str,
-        table->id);
+    table->errors = (uint64_t)row_number(first_row(counts), "errors");
+    table->waived = (uint64_t)row_number(first_row(counts), "waived");
+    return true;
 }

@@ -4,6 +4,13 @@
 
 #include "common/pg/text.h"
 
+enum {
+    /* Each range starts its compression from nothing, and costs a call. */
+    MIN_RANGE_BYTES = 12 << 20,
+    MAX_RANGE_BYTES = 128 << 20,
+    FIRST_VERSION_WITH_RANGE_SCANS = 140000,
+};
+
 static void range_free(void *data)
 {
     Range *range = data;
@@ -24,6 +31,7 @@ static void table_free(void *data)
     g_free(table->column_list);
     g_ptr_array_unref(table->ranges);
     g_ptr_array_unref(table->columns);
+    g_ptr_array_unref(table->column_differences);
     g_ptr_array_unref(table->index_steps);
     g_array_unref(table->length_limits);
     g_free(table);
@@ -79,6 +87,7 @@ Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V
                                                    : table->dotted;
     table->ranges = g_ptr_array_new_with_free_func(range_free);
     table->columns = g_ptr_array_new();
+    table->column_differences = g_ptr_array_new_with_free_func(g_free);
     table->index_steps = g_ptr_array_new();
     table->length_limits = g_array_new(false, false, sizeof(LengthLimit));
     g_ptr_array_add(run->tables, table);
@@ -174,6 +183,62 @@ Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page)
     return range;
 }
 
+uint64_t ranges_count(uint64_t size_bytes, uint64_t pages, uint64_t jobs)
+{
+    uint64_t count = MAX(MIN(jobs, size_bytes / MIN_RANGE_BYTES), size_bytes / MAX_RANGE_BYTES + 1);
+    return MAX(1, MIN(count, pages));
+}
+
+uint32_t ranges_boundary(uint64_t pages, uint64_t index, uint64_t count)
+{
+    return index < count ? (uint32_t)(pages * index / count) : 0;
+}
+
+void table_cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs)
+{
+    uint64_t pages = catalog->server_version >= FIRST_VERSION_WITH_RANGE_SCANS ? table->source->pages : 0;
+    uint64_t count = ranges_count(table->size_bytes, pages, jobs);
+    g_ptr_array_set_size(table->ranges, 0);
+    for (uint64_t i = 0; i < count; i++)
+        table_add_range(table, ranges_boundary(pages, i, count), ranges_boundary(pages, i + 1, count));
+    table->state = TABLE_IN_PROCESS;
+}
+
+void table_cover_whole(Table *table, const WireCatalog *catalog, uint64_t jobs)
+{
+    table_cut_ranges(table, catalog, jobs);
+    for (size_t i = 0; i < table->ranges->len; i++)
+        ((Range *)table->ranges->pdata[i])->done = true;
+    table->state = TABLE_COMPLETED;
+}
+
+Range *table_range_of(const Table *table, Rowid rowid)
+{
+    size_t low = 0, high = table->ranges->len - 1;
+    while (low < high) {
+        size_t middle = (low + high + 1) / 2;
+        if (((const Range *)table->ranges->pdata[middle])->first_page <= rowid_page(rowid))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return table->ranges->pdata[low];
+}
+
+bool table_key_has(const Table *table, const WireColumn *column)
+{
+    for (size_t i = 0; i < table->source->n_key; i++) {
+        if (table->source->columns[table->source->key[i]] == column)
+            return true;
+    }
+    return false;
+}
+
+const char *table_destination_label(const Table *table)
+{
+    return g_str_equal(table->destination, table->quoted) ? table->label : table->destination;
+}
+
 uint64_t table_rows_loaded(const Table *table)
 {
     uint64_t rows = 0;
@@ -202,13 +267,19 @@ double range_share(const Range *range)
     return covered / table->ranges->len;
 }
 
-WireRead *range_read(const Range *range)
+double table_share(const Table *table)
 {
-    const Table *table = range->table;
+    double share = 0;
+    for (size_t i = 0; i < table->ranges->len; i++)
+        share += range_share(table->ranges->pdata[i]);
+    return share;
+}
+
+WireRead *table_read(const Table *table)
+{
     WireRead *read = wire_read_new();
     read->table = wire_name(table->schema, table->name);
-    read->first_page = range->first_page;
-    read->end_page = range->end_page;
+
     read->as_text = table->as_text;
 
     /* Without a list, the source sends all that are not generated. */
@@ -217,6 +288,22 @@ WireRead *range_read(const Range *range)
         lists |= ((const WireColumn *)table->columns->pdata[i])->generated;
     for (size_t i = 0; lists && i < table->columns->len; i++)
         WIRE_ADD(read, columns, g_strdup(((const WireColumn *)table->columns->pdata[i])->name));
+    return read;
+}
+
+WireRead *range_read(const Range *range)
+{
+    WireRead *read = table_read(range->table);
+    read->first_page = range->first_page;
+    read->end_page = range->end_page;
+    return read;
+}
+
+WireRead *range_read_so_far(const Range *range)
+{
+    WireRead *read = range_read(range);
+    if (!range->done)
+        read->last = wire_rowid(g_array_index(range->cache, Rowid, range->cache->len - 1));
     return read;
 }
 

@@ -66,6 +66,13 @@ struct Table {
     bool truncatable;
     bool restart; /* Its ranges are new, and the ledger does not have them yet. */
 
+    GPtrArray *column_differences; /* Between the two ends, in words. */
+
+    bool compared;   /* A Difference covers it, so it is repaired and not loaded anew. */
+    bool loses_rows; /* That repair removes some. */
+    bool outdated;   /* That repair was given up, so its rows are not those of this lease. */
+    uint64_t rows_removed, rows_added;
+
     atomic_bool given_up;
     ReportTable *report;
     GPtrArray *index_steps;
@@ -84,6 +91,8 @@ struct Run {
     char *address, *export_name, *database_id;
     GPtrArray *patterns, *excludes; /* Each ends with a NULL that its length does not count. */
     bool no_owner;
+    bool read_only;  /* It is only compared, and no ledger has it. */
+    bool reconciled; /* All that the ledger has of it holds under its lease. */
     char *lease, *snapshot_time, *search_path, *time_zone;
     GPtrArray *tables, *steps;
     GHashTable *by_name;
@@ -116,6 +125,20 @@ char *run_search_path_sql(const Run *run);
 char *run_time_zone_sql(const Run *run);
 
 Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page);
+/* Replaces the table's ranges with new ones that are still to be read, or that count as read to their ends. */
+void table_cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs);
+void table_cover_whole(Table *table, const WireCatalog *catalog, uint64_t jobs);
+
+/* Into how many ranges a table of this size is cut, and where the one at `index` begins. The last ends at 0. */
+uint64_t ranges_count(uint64_t size_bytes, uint64_t pages, uint64_t jobs);
+uint32_t ranges_boundary(uint64_t pages, uint64_t index, uint64_t count);
+
+Range *table_range_of(const Table *table, Rowid rowid);
+bool table_key_has(const Table *table, const WireColumn *column);
+
+/* For people: where its rows go. */
+const char *table_destination_label(const Table *table);
+
 uint64_t table_rows_loaded(const Table *table);
 uint64_t table_rows_read(const Table *table);
 
@@ -132,9 +155,12 @@ static inline bool table_is_loading(const Table *table)
 
 /* How much of its table the range has covered, from 0 to 1. */
 double range_share(const Range *range);
+double table_share(const Table *table);
 
-/* A request for the whole range, in the table's format and columns. */
+/* Requests, in the table's format and columns, for all of it, for a range, and for what was read of a range. */
+WireRead *table_read(const Table *table);
 WireRead *range_read(const Range *range);
+WireRead *range_read_so_far(const Range *range);
 
 /* The rowid cache as the ledger and ReplControl hold it, and back. */
 char *rowids_print(const GArray *rowids);

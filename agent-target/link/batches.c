@@ -53,3 +53,58 @@ bool batches_unpack(Decoder *decoder, const WireGetResponse *whole, Batch *batch
     return (position_holds && digest_equal(digest_of_rows(batch, 0, batch->count), digest_from_wire(whole->digest)))
         || error_set(error, ERROR_MALFORMED, "a batch did not arrive as the source read it");
 }
+
+BatchStream batches_stream(void)
+{
+    return (BatchStream){g_string_new(NULL), decoder_new(), batch_new()};
+}
+
+void batches_stream_clear(BatchStream *stream)
+{
+    g_string_free(stream->pieces, true);
+    decoder_free(stream->decoder);
+    batch_free(stream->batch);
+}
+
+WireGetRequest *batches_resume(BatchStream *stream, const Source *source, uint32_t fetch_count, WireRead *read)
+{
+    WireGetRequest *request = batches_request(source, fetch_count);
+    if (stream->position)
+        WIRE_ADD(read, rowid_cache, wire_rowid(stream->position));
+    WIRE_ADD(request, reads, read);
+    g_string_truncate(stream->pieces, 0);
+    stream->called = true;
+    return request;
+}
+
+bool batches_receive(BatchStream *stream, WireGetResponse *response, WireGetResponse **whole, GError **error)
+{
+    if (!batches_assemble(&stream->pieces, response, whole, error))
+        return false;
+    if (!*whole)
+        return true;
+    if ((*whole)->status == GET_STATUS(FAILED))
+        return error_set(error, ERROR_FAILED, "at the source: %s", (*whole)->failure);
+    if (!batches_unpack(stream->decoder, *whole, stream->batch, error))
+        return false;
+    const Batch *batch = stream->batch;
+    if (stream->ended || (batch->count > 0 && batch->rows[0].rowid <= stream->position))
+        return error_set(error, ERROR_MALFORMED, "the source agent sent rows out of turn");
+    stream->ended = (*whole)->status == GET_STATUS(END);
+    stream->position = batch->count ? batch->rows[batch->count - 1].rowid : stream->position;
+    return true;
+}
+
+bool batches_drain(BatchStream *stream, Source *source, size_t lane, const LinkCall *call, const Stop *stop,
+                   GError **error)
+{
+    do {
+        Rowid position = stream->position;
+        stream->called = false;
+        if (!link_stream(source->link, lane, call, stop, error))
+            return false;
+        if (stream->called && !stream->ended && stream->position == position)
+            return error_set(error, ERROR_MALFORMED, "the source agent sent no rows");
+    } while (stream->called);
+    return true;
+}

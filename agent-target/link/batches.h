@@ -15,3 +15,26 @@ MUST_CHECK bool batches_assemble(GString **pieces, WireGetResponse *response, Wi
 
 /* Replaces `batch` with the rows of a whole response, and fails unless they have the digest that the source gave. */
 MUST_CHECK bool batches_unpack(Decoder *decoder, const WireGetResponse *whole, Batch *batch, GError **error);
+
+/* The batches of one read, over as many calls as that takes. */
+typedef struct {
+    GString *pieces;
+    Decoder *decoder;
+    Batch *batch;   /* The latest. */
+    Rowid position; /* Of its last row. */
+    bool ended, called;
+} BatchStream;
+
+BatchStream batches_stream(void);
+void batches_stream_clear(BatchStream *stream);
+
+/* For a LinkCall's `request`: one that goes on with `read`, which it takes over, where the stream is. */
+WireGetRequest *batches_resume(BatchStream *stream, const Source *source, uint32_t fetch_count, WireRead *read);
+
+/* For its `receive`: sets `*whole`, and the stream's batch, if the response ends a batch. */
+MUST_CHECK bool batches_receive(BatchStream *stream, WireGetResponse *response, WireGetResponse **whole,
+                                GError **error);
+
+/* Makes the call again and again, until its `request` gives NULL. */
+MUST_CHECK bool batches_drain(BatchStream *stream, Source *source, size_t lane, const LinkCall *call, const Stop *stop,
+                              GError **error);

@@ -293,6 +293,8 @@ bool feed_next(Feed *feed, size_t parcel, int64_t timeout_ms, Batch *batch, Deli
     if (item->response->status == GET_STATUS(FAILED)) {
         delivery->kind = DELIVERY_FAILED;
         error_set(&delivery->failure, ERROR_FAILED, "at the source: %s", item->response->failure);
+        error_set_hint(&delivery->failure,
+                       "Mend that at the source, or forget this run and leave the table out with --exclude.");
         return true;
     }
     if (!taken->decoder)

@@ -7,6 +7,7 @@ enum {
     FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 5000,
     FIRST_CONTACT_MS = 1500,
+    STALE_MS = 3000,
 };
 
 struct Link {
@@ -17,6 +18,7 @@ struct Link {
     atomic_bool answered, down;
     atomic_uint_least64_t rate_limit;
     _Atomic Bottleneck bottleneck;
+    atomic_int_least64_t bottleneck_set_ms;
 };
 
 /* One call's tries. */
@@ -62,12 +64,15 @@ uint64_t link_rate_limit(const Link *link)
 
 void link_set_bottleneck(Link *link, Bottleneck bottleneck)
 {
+    link->bottleneck_set_ms = now_ms();
     link->bottleneck = bottleneck;
 }
 
 Bottleneck link_bottleneck(const Link *link)
 {
-    return link->bottleneck;
+    /* The news of it comes over the link. */
+    Bottleneck last = link->bottleneck;
+    return last != BOTTLENECK_NONE && now_ms() - link->bottleneck_set_ms > STALE_MS ? BOTTLENECK_LINK : last;
 }
 
 bool link_is_down(const Link *link)

@@ -163,78 +163,19 @@ WireSchemaResponse *source_read_schema(Source *source, bool no_owner, GError **e
     return read && schema && source_check_schema(schema, error) ? g_steal_pointer(&schema) : NULL;
 }
 
-/* Job N of `stride` takes every stride-th item from the Nth on. */
-typedef struct {
-    Source *source;
-    const GPtrArray *items;
-    ReadMaker *make_read;
-    Digest *digests;
-    size_t lane, next, stride;
-    Stop *stop;
-    GError *error;
-    pthread_t thread;
-} DigestJob;
-
-static void *request_digests(void *data)
-{
-    const DigestJob *job = data;
-    WireDigestRequest *request = wire_digest_request_new();
-    request->lease = g_strdup(job->source->catalog->lease);
-    for (size_t i = job->next; i < job->items->len && request->n_reads < WIRE_MAX_READS; i += job->stride)
-        WIRE_ADD(request, reads, job->make_read(job->items->pdata[i]));
-    if (request->n_reads == 0)
-        g_clear_pointer(&request, wire_free);
-    return request;
-}
-
-static bool receive_digest(void *data, void *response, GError **error)
-{
-    DigestJob *job = data;
-    g_autoptr(WireDigest) digest = response;
-    if (job->next >= job->items->len)
-        return error_set(error, ERROR_MALFORMED, "the source agent sent too many digests");
-    job->digests[job->next] = digest_from_wire(digest);
-    job->next += job->stride;
-    return true;
-}
-
-static void *run_digest_job(void *data)
-{
-    DigestJob *job = data;
-    LinkCall call = {&RPC_GET_DIGESTS, request_digests, receive_digest, job};
-    while (!job->error && job->next < job->items->len) {
-        size_t first = job->next;
-        if (link_stream(job->source->link, job->lane, &call, job->stop, &job->error) && job->next == first)
-            error_set(&job->error, ERROR_MALFORMED, "the source agent sent no digests");
-    }
-    if (job->error)
-        stop_raise(job->stop);
-    return NULL;
-}
-
-bool source_read_digests(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs, Digest *digests,
-                         GError **error)
-{
-    Stop stop = {0};
-    g_autofree DigestJob *all = g_new(DigestJob, jobs);
-    for (size_t i = 0; i < jobs; i++) {
-        all[i] = (DigestJob){source, items, make_read, digests, LINK_FIRST_JOB + i, i, jobs, &stop};
-        all[i].thread = thread_start(run_digest_job, &all[i]);
-    }
-    g_autoptr(GError) cause = NULL;
-    for (size_t i = 0; i < jobs; i++) {
-        pthread_join(all[i].thread, NULL);
-        error_keep_cause(&cause, all[i].error);
-    }
-    return !cause || error_pass(error, &cause);
-}
-
 WireCloseResponse *source_close(Source *source, GError **error)
 {
     WireCloseRequest request = LONGHAUL__V1__CLOSE_REQUEST__INIT;
     request.lease = source->catalog->lease;
     stop_raise(&source->stop_renewing);
-    return link_ask(source->link, &RPC_CLOSE, &request, error);
+    g_autoptr(WireCloseResponse) closing = link_ask(source->link, &RPC_CLOSE, &request, error);
+    for (size_t i = 0; closing && i < closing->n_sequences; i++) {
+        if (!closing->sequences[i]->name) {
+            error_set(error, ERROR_MALFORMED, "the source agent sent a sequence without a name");
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&closing);
 }
 
 static bool is_past(void *deadline_ms)
@@ -242,12 +183,12 @@ static bool is_past(void *deadline_ms)
     return now_ms() > *(int64_t *)deadline_ms;
 }
 
-void source_abandon(Source *source)
+void source_abandon_lease(Link *link, const char *lease)
 {
     WireCloseRequest request = LONGHAUL__V1__CLOSE_REQUEST__INIT;
-    request.lease = source->catalog->lease;
+    request.lease = (char *)lease;
     request.abandon = true;
     int64_t deadline_ms = now_ms() + ABANDON_TIMEOUT_MS;
     Stop stop = {.probe = is_past, .probe_data = &deadline_ms};
-    wire_free(link_ask_once(source->link, LINK_CONTROL, &RPC_CLOSE, &request, &stop, NULL));
+    wire_free(link_ask_once(link, LINK_CONTROL, &RPC_CLOSE, &request, &stop, NULL));
 }

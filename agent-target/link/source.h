@@ -25,15 +25,15 @@ void source_note_problems(const Source *source, GPtrArray *problems);
 /* All responses as one. */
 MUST_CHECK WireSchemaResponse *source_read_schema(Source *source, bool no_owner, GError **error);
 
-/* Sets `digests[i]` to that of the read which `make_read` makes of `items[i]`. */
-typedef WireRead *ReadMaker(const void *item);
-MUST_CHECK bool source_read_digests(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs,
-                                    Digest *digests, GError **error);
-
 MUST_CHECK WireCloseResponse *source_close(Source *source, GError **error);
 
 /* Gives the lease up if the agent can be told quickly. */
-void source_abandon(Source *source);
+void source_abandon_lease(Link *link, const char *lease);
+
+static inline void source_abandon(Source *source)
+{
+    source_abandon_lease(source->link, source->catalog->lease);
+}
 
 /* These check what the rest of this agent relies on in a message from the network. */
 MUST_CHECK bool source_check_catalog(const WireCatalog *catalog, GError **error);

@@ -8,3 +8,6 @@
 
 /* Compares such columns of the completed tables with the source's, and fails each table where they differ. */
 MUST_CHECK bool generated_verify(Job *job, GError **error);
+
+/* Those of `tables`, whose other columns are equal to the source's, where such columns are not. */
+MUST_CHECK GPtrArray *generated_find_different(Job *job, const GPtrArray *tables, GError **error);

@@ -1,20 +1,15 @@
 #include "agent-target/load/large_objects.h"
 
+#include "agent-target/compare/large_objects.h"
+#include "agent-target/link/batches.h"
 #include "agent-target/sql.h"
+#include "common/base/log.h"
 #include "common/pg/copy.h"
+#include "common/pg/large_objects.h"
 
 enum {
     MAX_OBJECTS_PER_TRANSACTION = 500
 };
-
-typedef enum {
-    FIELD_START,
-    FIELD_DATA,
-    FIELD_OWNER,
-    FIELD_ACL,
-    FIELD_COMMENT,
-    FIELD_COUNT,
-} Field;
 
 /* Pieces that follow on from one another are written as one. */
 typedef struct {
@@ -38,24 +33,26 @@ static bool write_span(Span *span, GError **error)
 
 static bool add_piece(Span *span, Oid object, const CopyField *fields, GError **error)
 {
-    if (fields[FIELD_START].size != sizeof(uint64_t))
+    if (fields[LARGE_OBJECT_START].size != sizeof(uint64_t))
         return error_set(error, ERROR_MALFORMED, "a piece of a large object has no position");
-    uint64_t start = copy_integer(fields[FIELD_START].data, sizeof start);
+    uint64_t start = copy_integer(fields[LARGE_OBJECT_START].data, sizeof start);
     if (object != span->object || start != span->start + span->bytes->len) {
         if (!write_span(span, error))
             return false;
         span->object = object;
         span->start = start;
     }
-    g_string_append_len(span->bytes, fields[FIELD_DATA].data, (gssize)fields[FIELD_DATA].size);
+    g_string_append_len(span->bytes, fields[LARGE_OBJECT_DATA].data, (gssize)fields[LARGE_OBJECT_DATA].size);
     return true;
 }
 
 static bool set_properties(Session *session, const Run *run, Oid object, const CopyField *fields, GError **error)
 {
-    g_autofree char *owner = run->no_owner ? NULL : g_strndup(fields[FIELD_OWNER].data, fields[FIELD_OWNER].size);
-    g_autofree char *acl = run->no_owner ? NULL : g_strndup(fields[FIELD_ACL].data, fields[FIELD_ACL].size);
-    g_autofree char *comment = g_strndup(fields[FIELD_COMMENT].data, fields[FIELD_COMMENT].size);
+    g_autofree char *owner =
+        run->no_owner ? NULL : g_strndup(fields[LARGE_OBJECT_OWNER].data, fields[LARGE_OBJECT_OWNER].size);
+    g_autofree char *acl =
+        run->no_owner ? NULL : g_strndup(fields[LARGE_OBJECT_ACL].data, fields[LARGE_OBJECT_ACL].size);
+    g_autofree char *comment = g_strndup(fields[LARGE_OBJECT_COMMENT].data, fields[LARGE_OBJECT_COMMENT].size);
     if (!acl && !comment && (!owner || g_str_equal(owner, PQuser(session_connection(session)))))
         return true;
     g_autoptr(PGresult) made =
@@ -70,8 +67,9 @@ static bool create_object(Session *session, const Table *table, Oid object, GErr
         table->may_replace ? session_query_often(session, UNLINK, PARAMS(NUMBER(object)), error) : NULL;
     if (table->may_replace && !unlinked)
         return false;
-    g_autoptr(PGresult) created = session_query_often(
-        session, "INSERT INTO longhaul.LargeObject VALUES (lo_create($1))", PARAMS(NUMBER(object)), error);
+    g_autoptr(PGresult) created =
+        session_query_often(session, "INSERT INTO longhaul.LargeObject VALUES (lo_create($1)) ON CONFLICT DO NOTHING",
+                            PARAMS(NUMBER(object)), error);
     return created || error_wrap(error, "could not create large object %u", object);
 }
 
@@ -86,11 +84,11 @@ bool large_objects_write(Session *session, const Run *run, const Table *table, c
     Span span = {session, .bytes = bytes};
     size_t row = first;
     for (size_t objects = 0; row < *end && objects < MAX_OBJECTS_PER_TRANSACTION; row++) {
-        CopyField fields[FIELD_COUNT];
+        CopyField fields[LARGE_OBJECT_FIELDS];
         Oid object = rowid_page(batch->rows[row].rowid);
         bool begins = rowid_item(batch->rows[row].rowid) == 0;
         objects += begins;
-        if (!copy_split_row(batch, row, fields, FIELD_COUNT, error))
+        if (!copy_split_row(batch, row, fields, LARGE_OBJECT_FIELDS, error))
             return false;
         if (begins
                 ? !create_object(session, table, object, error) || !set_properties(session, run, object, fields, error)
@@ -101,11 +99,110 @@ bool large_objects_write(Session *session, const Run *run, const Table *table, c
     return write_span(&span, error);
 }
 
-bool large_objects_empty(Session *session, GError **error)
+/* Removes those that Longhaul made, of the array `objects` or with NULL of all. */
+static bool unlink_objects(Session *session, const char *objects, uint64_t *count, GError **error)
 {
     for (;;) {
-        g_autoptr(PGresult) removed = session_query(session, SQL_LARGE_OBJECTS_UNLINK, NO_PARAMS, error);
+        g_autoptr(PGresult) removed = session_query(session, SQL_LARGE_OBJECTS_UNLINK, PARAMS(objects), error);
         if (!removed || PQntuples(removed) == 0)
             return removed != NULL;
+        *count += (uint64_t)PQntuples(removed);
     }
+}
+
+bool large_objects_empty(Session *session, GError **error)
+{
+    return unlink_objects(session, NULL, &(uint64_t){0}, error);
+}
+
+/* The fetching of the objects up to `last`. */
+typedef struct {
+    Job *job;
+    Table *table;
+    Oid last;
+    BatchStream stream;
+} Replacing;
+
+static void *request_objects(void *data)
+{
+    Replacing *replacing = data;
+    if (replacing->stream.ended)
+        return NULL;
+    WireRead *read = table_read(replacing->table);
+    read->last = wire_rowid(rowid_make(replacing->last, UINT32_MAX));
+    return batches_resume(&replacing->stream, replacing->job->source, (uint32_t)replacing->job->properties->fetch_count,
+                          read);
+}
+
+static bool receive_objects(void *data, void *response, GError **error)
+{
+    Replacing *replacing = data;
+    Session *session = replacing->job->session;
+    g_autoptr(WireGetResponse) whole = NULL;
+    if (!batches_receive(&replacing->stream, response, &whole, error))
+        return false;
+    const Batch *batch = replacing->stream.batch;
+    for (size_t first = 0, end = 0; whole && first < batch->count; first = end) {
+        while (end < batch->count && rowid_page(batch->rows[end].rowid) == rowid_page(batch->rows[first].rowid))
+            end++;
+        bool begins = rowid_item(batch->rows[first].rowid) == 0;
+        replacing->table->rows_added += begins;
+        if ((begins && !session_run(session, "COMMIT; BEGIN", error))
+            || !large_objects_write(session, replacing->job->run, replacing->table, batch, first, &end, error))
+            return false;
+    }
+    return true;
+}
+
+static int compare_oids(const void *a, const void *b)
+{
+    return (*(const Oid *)a > *(const Oid *)b) - (*(const Oid *)a < *(const Oid *)b);
+}
+
+/* Objects with no equal one between them are fetched in one read. */
+static bool replace_objects(Job *job, Table *table, GError **error)
+{
+    const GArray *equal = job->large_objects->equal, *changed = job->large_objects->changed;
+    g_autoptr(GArray) wanted =
+        g_array_append_vals(g_array_copy(job->large_objects->missing), changed->data, changed->len);
+    g_array_sort(wanted, compare_oids);
+    bool replaced = true;
+    for (guint first = 0, end = 0, barrier = 0; replaced && first < wanted->len; first = end) {
+        Oid object = g_array_index(wanted, Oid, first);
+        while (barrier < equal->len && g_array_index(equal, Oid, barrier) < object)
+            barrier++;
+        while (end < wanted->len
+               && (barrier == equal->len || g_array_index(wanted, Oid, end) < g_array_index(equal, Oid, barrier)))
+            end++;
+        Replacing replacing = {job, table, g_array_index(wanted, Oid, end - 1), batches_stream()};
+        replacing.stream.position = rowid_make(object, 0) - 1;
+        replaced = session_run(job->session, "BEGIN", error)
+            && batches_drain(&replacing.stream, job->source, LINK_CONTROL,
+                             &(LinkCall){&RPC_GET, request_objects, receive_objects, &replacing}, NULL, error)
+            && session_run(job->session, "COMMIT", error);
+        batches_stream_clear(&replacing.stream);
+    }
+    return replaced;
+}
+
+bool large_objects_repair(Job *job, GError **error)
+{
+    static const char ADOPT[] = "INSERT INTO longhaul.LargeObject SELECT unnest($1::oid[]) ON CONFLICT DO NOTHING";
+    static const char FORGET[] =
+        "DELETE FROM longhaul.LargeObject WHERE NOT EXISTS (SELECT FROM pg_largeobject_metadata WHERE oid = ObjectID)";
+    Table *table = run_find_table(job->run, "pg_catalog", "pg_largeobject");
+    g_autofree char *equal = large_objects_array(job->large_objects->equal),
+                    *extra = large_objects_array(job->large_objects->extra);
+    /* Where only some tables are chosen, the others may have objects of their own. */
+    bool adopts_extra = job->options->adopt && job->run->patterns->len + job->run->excludes->len == 0
+        && !job->source->catalog->restricted;
+    table->may_replace = true;
+    if (!session_execute(job->session, ADOPT, PARAMS(equal), error)
+        || (adopts_extra && !session_execute(job->session, ADOPT, PARAMS(extra), error))
+        || !replace_objects(job, table, error) || !unlink_objects(job->session, extra, &table->rows_removed, error))
+        return false;
+    if (table->rows_removed < job->large_objects->extra->len)
+        log_warning("large objects that only the target has, and that Longhaul did not make, are kept");
+    table->rows_removed += job->large_objects->changed->len;
+    return session_run(job->session, FORGET, error);
 }

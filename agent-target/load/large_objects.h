@@ -1,8 +1,7 @@
 /* Loads the rows that stand for large objects. */
 #pragma once
 
-#include "agent-target/ledger/run.h"
-#include "common/pg/session.h"
+#include "agent-target/job.h"
 
 /* Writes the rows from `first` up to `*end` in the session's transaction. It lowers `*end` to spare the lock table. */
 MUST_CHECK bool large_objects_write(Session *session, const Run *run, const Table *table, const Batch *batch,
@@ -10,3 +9,6 @@ MUST_CHECK bool large_objects_write(Session *session, const Run *run, const Tabl
 
 /* Removes those that Longhaul made. */
 MUST_CHECK bool large_objects_empty(Session *session, GError **error);
+
+/* Applies the job's difference of large objects. Each object changes in one transaction. */
+MUST_CHECK bool large_objects_repair(Job *job, GError **error);

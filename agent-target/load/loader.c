@@ -71,12 +71,12 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
     g_autoptr(GArray) rejects = rejects_new();
     size_t end = MIN(loader->pending->count, *first + CHECKPOINT_ROWS);
 
-    bool written = sifter_begin(loader->session, job->run, error)
+    bool written = sifter_prepare(loader->session, job->run, error)
         && (table_is_large_objects(table)
                 ? large_objects_write(loader->session, job->run, table, loader->pending, *first, &end, error)
                 : sifter_write(&loader->sifter, loader->session, table, loader->pending, *first, &end, cap, rejects,
                                error))
-        && queue_add(loader->session, loader->readable, loader->range, loader->pending, rejects, error);
+        && queue_add(loader->session, loader->readable, table, loader->pending, rejects, error);
     Checkpoint made = {
         .rows = loader->pending,
         .first = *first,
@@ -201,8 +201,7 @@ static bool load_parcel(void *context, void *item, Session *session, GError **er
 {
     Load *load = context;
     size_t parcel = GPOINTER_TO_SIZE(item);
-    bool is_utf8 = g_str_equal(PQparameterStatus(session_connection(session), "server_encoding"), "UTF8");
-    g_autoptr(Readable) readable = readable_new(load->job->options->db, pool_stop(load->pool), !is_utf8);
+    g_autoptr(Readable) readable = readable_new(load->job->options->db, pool_stop(load->pool), session);
     Loader loader = {load, session, readable, .pending = batch_new()};
     bool loaded = await_prerequisites(load, parcel, error) && load_deliveries(&loader, parcel, error);
     batch_free(loader.pending);

@@ -20,8 +20,9 @@ struct Readable {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-Readable *readable_new(const char *conninfo, const Stop *stop, bool ascii_only)
+Readable *readable_new(const char *conninfo, const Stop *stop, const Session *like)
 {
+    bool ascii_only = !g_str_equal(PQparameterStatus(session_connection(like), "server_encoding"), "UTF8");
     return g_memdup2(&(Readable){conninfo, stop, ascii_only}, sizeof(Readable));
 }
 
@@ -98,7 +99,7 @@ static bool print_values(Readable *readable, const Table *table, const CopyField
     if (count == 0)
         return true;
     if (!readable->session)
-        readable->session = session_open(readable->conninfo, SESSION_WRITING, readable->stop, error);
+        readable->session = session_open(readable->conninfo, SESSION_READING, readable->stop, error);
     if (!readable->session)
         return false;
 
@@ -112,15 +113,6 @@ static bool print_values(Readable *readable, const Table *table, const CopyField
         values[i] = text ? text_value(readable, text, strlen(text)) : hex_value(fields[i]);
     }
     return printed || error_is(failure, ERROR_FAILED) || error_pass(error, &failure);
-}
-
-static bool is_in_key(const WireTable *table, const WireColumn *column)
-{
-    for (size_t i = 0; i < table->n_key; i++) {
-        if (table->columns[table->key[i]] == column)
-            return true;
-    }
-    return false;
 }
 
 bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data, char **key,
@@ -140,7 +132,7 @@ bool readable_row(Readable *readable, const Table *table, const Batch *batch, si
     for (size_t i = 0; i < columns; i++) {
         const WireColumn *column = table->columns->pdata[i];
         g_autofree char *name = g_utf8_make_valid(column->name, -1);
-        if (is_in_key(table->source, column))
+        if (table_key_has(table, column))
             json_object_set(keyed, name, values[i]);
         json_object_set_new(all, name, values[i]);
     }

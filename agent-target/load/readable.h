@@ -2,11 +2,12 @@
 #pragma once
 
 #include "agent-target/ledger/run.h"
+#include "common/pg/session.h"
 
 typedef struct Readable Readable;
 
-/* It connects only if it meets a binary value that needs the database's help. */
-Readable *readable_new(const char *conninfo, const Stop *stop, bool ascii_only);
+/* The text suits the database of `like`. It connects only if it meets a binary value that needs the database's help. */
+Readable *readable_new(const char *conninfo, const Stop *stop, const Session *like);
 void readable_free(Readable *readable);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Readable, readable_free)
 

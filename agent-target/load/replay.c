@@ -30,11 +30,7 @@ typedef struct {
     GArray *entries;
     size_t missing;
     bool by_request; /* Else the whole range is read. */
-    Rowid position;
-    bool ended;
-    GString *pieces;
-    Decoder *decoder;
-    Batch *batch;
+    BatchStream stream;
     Batch *found; /* Each row's rowid is the index of its entry. */
 } Search;
 
@@ -57,7 +53,7 @@ static WireRequestedRow *requested_row(const WireTable *table, Row entry)
 
 static bool is_over(const Search *search)
 {
-    return search->ended || search->missing == 0 || search->found->data->len >= FOUND_BYTES;
+    return search->stream.ended || search->missing == 0 || search->found->data->len >= FOUND_BYTES;
 }
 
 static void *request_rows(void *data)
@@ -66,29 +62,25 @@ static void *request_rows(void *data)
     if (is_over(search))
         return NULL;
     WireRead *read = range_read(search->range);
-    if (search->position)
-        WIRE_ADD(read, rowid_cache, wire_rowid(search->position));
+
     for (guint i = 0; search->by_request && i < search->entries->len; i++) {
         const Entry *entry = &g_array_index(search->entries, Entry, i);
         if (!entry->found)
             WIRE_ADD(read, request_table, requested_row(search->range->table->source, entry->row));
     }
-    WireGetRequest *request = batches_request(search->job->source, (uint32_t)search->job->properties->fetch_count);
-    WIRE_ADD(request, reads, read);
-    g_string_truncate(search->pieces, 0);
-    return request;
+    return batches_resume(&search->stream, search->job->source, (uint32_t)search->job->properties->fetch_count, read);
 }
 
 static void match_row(Search *search, size_t row)
 {
-    Digest hash = digest_of_rows(search->batch, row, row + 1);
+    Digest hash = digest_of_rows(search->stream.batch, row, row + 1);
     for (guint i = 0; i < search->entries->len; i++) {
         Entry *entry = &g_array_index(search->entries, Entry, i);
         if (entry->found || !digest_equal(entry->hash, hash))
             continue;
         entry->found = true;
         search->missing--;
-        batch_append(search->found, search->batch, row, row + 1);
+        batch_append(search->found, search->stream.batch, row, row + 1);
         search->found->rows[search->found->count - 1].rowid = i;
         return;
     }
@@ -97,39 +89,24 @@ static void match_row(Search *search, size_t row)
 static bool receive_rows(void *data, void *response, GError **error)
 {
     Search *search = data;
-    WireGetResponse *assembled;
-    if (!batches_assemble(&search->pieces, response, &assembled, error))
+    g_autoptr(WireGetResponse) whole = NULL;
+    if (!batches_receive(&search->stream, response, &whole, error))
         return false;
-    g_autoptr(WireGetResponse) whole = assembled;
-    if (!whole)
-        return true;
-    search->ended = whole->status != GET_STATUS(MORE);
-    if (whole->status == GET_STATUS(FAILED))
-        return search->by_request || error_set(error, ERROR_FAILED, "at the source: %s", whole->failure);
-    if (!batches_unpack(search->decoder, whole, search->batch, error))
-        return false;
-    for (size_t row = 0; row < search->batch->count; row++) {
-        search->position = search->batch->rows[row].rowid;
-        if (search->found->data->len < FOUND_BYTES)
-            match_row(search, row);
-    }
+    for (size_t row = 0; whole && row < search->stream.batch->count && search->found->data->len < FOUND_BYTES; row++)
+        match_row(search, row);
     return true;
 }
 
+/* A key that the source cannot read back only means that the whole range is searched. */
 static bool search_source(Search *search, bool by_request, GError **error)
 {
+    g_autoptr(GError) failure = NULL;
     search->by_request = by_request;
-    search->position = 0;
-    search->ended = false;
-    while (!is_over(search)) {
-        Rowid position = search->position;
-        if (!link_stream(search->job->link, LINK_CONTROL, &(LinkCall){&RPC_GET, request_rows, receive_rows, search},
-                         NULL, error))
-            return false;
-        if (!is_over(search) && search->position <= position)
-            return error_set(error, ERROR_MALFORMED, "the source agent sent no rows");
-    }
-    return true;
+    search->stream = batches_stream();
+    bool searched = batches_drain(&search->stream, search->job->source, LINK_CONTROL,
+                                  &(LinkCall){&RPC_GET, request_rows, receive_rows, search}, NULL, &failure);
+    batches_stream_clear(&search->stream);
+    return searched || (by_request && error_is(failure, ERROR_FAILED)) || error_pass(error, &failure);
 }
 
 static bool record_outcomes(const Search *search, const GArray *rejects, GError **error)
@@ -158,7 +135,7 @@ static bool load_found(Search *search, uint64_t *loaded, GError **error)
     Table *table = search->range->table;
     g_autoptr(GArray) rejects = rejects_new();
     size_t end = search->found->count;
-    bool written = sifter_begin(session, search->job->run, error)
+    bool written = sifter_prepare(session, search->job->run, error)
         && sifter_write(&(Sifter){0}, session, table, search->found, 0, &end, PROPERTIES_NO_CAP, rejects, error);
     table->errors -= rejects->len; /* They were counted when they were queued. */
     int64_t taken = (int64_t)(end - rejects->len);
@@ -197,13 +174,8 @@ static bool replay_range(Job *job, Range *range, const PGresult *page, uint64_t 
     }
     if (entries->len == 0)
         return true;
-    g_autoptr(Decoder) decoder = decoder_new();
-    g_autoptr(Batch) batch = batch_new();
     g_autoptr(Batch) found = batch_new();
-    Search search = {job, range, entries, entries->len, .pieces = g_string_new(NULL), decoder, batch, found};
-    bool replayed = replay_entries(&search, loaded, error);
-    g_string_free(search.pieces, true);
-    return replayed;
+    return replay_entries(&(Search){job, range, entries, entries->len, .found = found}, loaded, error);
 }
 
 bool replay_table(Job *job, Table *table, uint64_t *loaded, GError **error)

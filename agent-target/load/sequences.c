@@ -15,8 +15,7 @@ bool sequences_set(Session *session, int run_id, const WireCloseResponse *closin
         g_autoptr(Bulk) positions = bulk_new(8);
         for (; next < closing->n_sequences && bulk_count(positions) < SEQUENCES_PER_STATEMENT; next++) {
             const WireSequence *sequence = closing->sequences[next];
-            if (!sequence->name)
-                return error_set(error, ERROR_MALFORMED, "the source agent sent a sequence without a name");
+
             bulk_add(positions,
                      PARAMS(sequence->name->schema, sequence->name->name, NUMBER(sequence->last_value),
                             BOOLEAN(sequence->is_called), sequence->table ? sequence->table->schema : NULL,

@@ -22,11 +22,13 @@ GArray *rejects_new(void)
     return rejects;
 }
 
-bool sifter_begin(Session *session, const Run *run, GError **error)
+bool sifter_prepare(Session *session, const Run *run, GError **error)
 {
     g_autofree char *search_path = run_search_path_sql(run);
     g_autofree char *time_zone = run_time_zone_sql(run);
-    return session_runf(session, error, "BEGIN; %s %s SET CONSTRAINTS ALL IMMEDIATE", search_path, time_zone);
+    return session_runf(session, error, "%s %s %s SET CONSTRAINTS ALL IMMEDIATE",
+                        PQtransactionStatus(session_connection(session)) == PQTRANS_IDLE ? "BEGIN;" : "", search_path,
+                        time_zone);
 }
 
 static bool copy_rows(Writer *writer, size_t first, size_t end, GError **error)
@@ -179,5 +181,8 @@ bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *b
         *sifter = (Sifter){sifter->usual_gap ? (sifter->usual_gap + gap) / 2 : gap, 0};
     }
     *end = at;
-    return !g_str_has_prefix(writer.prelude, "ROLLBACK") || session_run(session, writer.prelude, error);
+    return statement->len == 0
+        || session_run(session,
+                       g_str_has_prefix(writer.prelude, "ROLLBACK") ? "ROLLBACK TO rows; RELEASE rows" : "RELEASE rows",
+                       error);
 }

@@ -22,8 +22,8 @@ enum {
     SIFTER_MAX_REJECTS = 2000
 };
 
-/* Begins a transaction in which rows can be written. */
-MUST_CHECK bool sifter_begin(Session *session, const Run *run, GError **error);
+/* Begins a transaction in which rows can be written, or makes the one in progress such a transaction. */
+MUST_CHECK bool sifter_prepare(Session *session, const Run *run, GError **error);
 
 /*
  * Writes the rows from `first` up to `*end`. Each reject is added to `rejects` and counted in the table's errors.

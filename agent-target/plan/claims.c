@@ -32,10 +32,14 @@ static bool refuse_foreign_rows(const Job *job, const GPtrArray *tables, GError 
         error_set(error, ERROR_REFUSED, "%s already holds rows at the target", name);
     if (others->len > 0)
         error_set_detail(error, "The same goes for %s.", others->str);
+    if (job->syncing)
+        return error_set_hint(error,
+                              "No run from this source has loaded it, so check --db. To make its rows equal to the "
+                              "source's, add --adopt.");
     if (!job->run->id)
         return error_set_hint(error,
                               "Check --db. To replace those rows, add --truncate; to leave a table alone, --exclude.");
-    return error_set_hint(error, "To replace what is there with the source's rows, run copy with %s.",
+    return error_set_hint(error, "To replace what is there with the source's rows, run sync, or copy with %s.",
                           job->run->state == RUN_ENDED ? "--refresh --truncate" : "--truncate");
 }
 
@@ -56,11 +60,14 @@ bool claims_renew(Job *job, bool *table_gone, GError **error)
         const GPtrArray *group = groups->pdata[i];
         Table *first = group->pdata[0];
         Contents contents = CONTENTS_ACCOUNTED;
-        if (!first->must_empty && !contents_examine(job->session, group, &contents, error))
+        if (!first->must_empty
+            && !(job->syncing ? contents_glance : contents_examine)(job->session, group, &contents, error))
             return false;
         if (contents == CONTENTS_NO_TABLE && defined && !job->options->recreate)
             return refuse_missing(job, first, contents, error);
         *table_gone |= contents == CONTENTS_NO_TABLE && defined;
+        if (job->syncing) /* It compares what is there, whoever wrote it. */
+            continue;
         if (contents == CONTENTS_FOREIGN && !job->may_truncate)
             g_ptr_array_add(foreign, first);
         else if (contents == CONTENTS_FOREIGN || contents == CONTENTS_EMPTIED)
@@ -72,7 +79,7 @@ bool claims_renew(Job *job, bool *table_gone, GError **error)
 bool claims_check_reload(Job *job, const GPtrArray *group, GError **error)
 {
     Contents contents = CONTENTS_ACCOUNTED;
-    return job->may_truncate
+    return job->may_truncate || job->syncing
         || (contents_hash(job->session, group, &contents, error)
             && (contents != CONTENTS_FOREIGN || refuse_foreign_rows(job, &(GPtrArray){group->pdata, 1}, error)));
 }
@@ -148,14 +155,14 @@ static Run *find_covering_run(const Run *run, GHashTable *claims)
 
 static bool check_takeover(const Job *job, const Table *table, const Claim *claim, GError **error)
 {
-    if (!g_str_equal(claim->run->database_id, job->run->database_id)) {
+    if (!g_str_equal(claim->run->database_id, job->run->database_id) && !job->options->adopt) {
         error_set(error, ERROR_REFUSED, "%s was copied from a different database, \"%s\" at %s", table->label,
                   claim->run->export_name, claim->run->address);
         return error_set_hint(error,
                               "Check --from and --db. To replace that copy, run \"longhaul-target forget\" and "
                               "then copy with --truncate.");
     }
-    if (job->options->refresh || job->options->recreate)
+    if (job->options->refresh || job->options->recreate || job->syncing)
         return true;
     error_set(error, ERROR_REFUSED, "%s was copied already, as of %s", table->label, claim->run->snapshot_time);
     return error_set_hint(error, "Add --refresh to copy it again with the others, or leave it out with --exclude.");
@@ -183,6 +190,15 @@ static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GP
         return true;
     }
     Contents contents;
+    if (job->syncing) {
+        if (claim || job->options->adopt)
+            return (!claim || check_takeover(job, first, claim, error)) && check_whole_tree(first, error);
+        if (!contents_glance(job->session, group, &contents, error))
+            return false;
+        if (contents == CONTENTS_FOREIGN)
+            g_ptr_array_add(foreign, first);
+        return true;
+    }
     if ((claim && !check_takeover(job, first, claim, error))
         || !contents_examine(job->session, claim ? claim->group : group, &contents, error))
         return false;
@@ -205,7 +221,8 @@ bool claims_make(Job *job, Run **earlier, GError **error)
     if (job->has_ledger && !read_claims(job, runs, claims, error))
         return false;
     guint index;
-    if (!job->options->refresh && g_ptr_array_find(runs, find_covering_run(job->run, claims), &index)) {
+    if (!job->options->refresh && !job->syncing
+        && g_ptr_array_find(runs, find_covering_run(job->run, claims), &index)) {
         *earlier = g_ptr_array_steal_index(runs, index);
         return true;
     }

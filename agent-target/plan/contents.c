@@ -25,9 +25,9 @@ static bool glance(Session *session, const GPtrArray *group, Contents *contents,
 }
 
 /* The target's column may have another type, now or later, which prints the same value in another way. */
-char *contents_readback(const Table *table)
+char *contents_columns(const Table *table)
 {
-    GString *sql = g_string_new("COPY (SELECT ");
+    GString *sql = g_string_new(NULL);
     for (size_t i = 0; i < table->columns->len; i++) {
         const WireColumn *column = table->columns->pdata[i];
         g_autofree char *type = types_cast_name(column);
@@ -35,8 +35,15 @@ char *contents_readback(const Table *table)
         if (type)
             g_string_append_printf(sql, "::%s", type);
     }
-    g_string_append_printf(sql, " FROM %s) TO STDOUT%s", table->scope, table->as_text ? "" : " (FORMAT binary)");
     return g_string_free(sql, false);
+}
+
+void contents_set_readback(Table *table)
+{
+    g_autofree char *columns = contents_columns(table);
+    g_free(table->readback);
+    table->readback = g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", columns, table->scope,
+                                      table->as_text ? "" : " (FORMAT binary)");
 }
 
 bool contents_digest(Session *session, const char *copy, Digest *digest, GError **error)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "agent-target/compare/difference.h"
+#include "agent-target/compare/large_objects.h"
 #include "agent-target/schema/dropping.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
@@ -34,6 +36,8 @@ static void describe_tables(const Job *job, GString *text, GPtrArray *removals)
     g_autoptr(GPtrArray) tables = run_loading_order(job->run);
     g_autoptr(GHashTable) emptied = g_hash_table_new(g_str_hash, g_str_equal);
     uint64_t total_bytes = 0;
+    if (tables->len == 0 || (job->syncing && tables->len == 1 && table_is_large_objects(tables->pdata[0])))
+        return;
     g_string_append_printf(text, "Tables, in the order of loading:\n  %10s  %6s  %-15s  %s\n", "size", "ranges",
                            "action", "table");
     for (size_t i = 0; i < tables->len; i++) {
@@ -58,6 +62,31 @@ static void describe_tables(const Job *job, GString *text, GPtrArray *removals)
     g_string_append_printf(text, "  %7.1f MB in all\n", (double)total_bytes / 1e6);
 }
 
+static void describe_repairs(const Job *job, GString *text, GPtrArray *written)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; job->differences && i < job->differences->len; i++) {
+        const Difference *difference = job->differences->pdata[i];
+        bool vast = difference->kind == DIFFERENCE_VAST;
+        if (difference->kind == DIFFERENCE_NONE)
+            continue;
+        g_ptr_array_extend(written, difference->group, NULL, NULL);
+        g_ptr_array_add(lines,
+                        g_strdup_printf("%s: %" PRIu64 " rows removed, %" PRIu64 " added",
+                                        table_destination_label(difference_table(difference)),
+                                        vast ? difference->target.digest.rows : difference->extra.total,
+                                        vast ? difference->source.digest.rows : difference->missing.total));
+    }
+    const LargeObjectDifference *objects = job->large_objects;
+    if (objects && objects->missing->len + objects->changed->len + objects->extra->len > 0)
+        g_ptr_array_add(lines,
+                        g_strdup_printf("large objects: up to %u removed, %u replaced, %u added", objects->extra->len,
+                                        objects->changed->len, objects->missing->len));
+    append_list(text, "These would be repaired:", lines);
+    if (job->syncing && job->differences && job->differences->len > 0 && lines->len == 0)
+        g_string_append(text, "\nNo table that the target has loaded differs from the source.\n");
+}
+
 bool description_write(const Job *job, Plan plan, GString *text, GError **error)
 {
     if (plan == PLAN_RECREATE) {
@@ -73,12 +102,14 @@ bool description_write(const Job *job, Plan plan, GString *text, GError **error)
     g_string_append_printf(text, "\nSchema steps to run: %zu.\n", steps);
 
     g_autoptr(GPtrArray) written = plan_written_tables(job);
+    size_t loaded = written->len;
+    describe_repairs(job, text, written);
     g_autoptr(GPtrArray) suspensions = suspension_list(job->session, written, error);
     if (!suspensions)
         return false;
     append_list(text, "This would run before the load, and be undone after it:", suspensions);
     append_list(text, "This would be removed for good:", removals);
-    if (removals->len == 0)
+    if (removals->len == 0 && written->len == loaded)
         g_string_append(text, "\nNo rows would be removed.\n");
     return true;
 }

@@ -104,7 +104,7 @@ static bool check_access(const Survey *survey, const Table *table, const Existin
         error_set(error, ERROR_REFUSED, "%s exists at the target, and is not a table", table->destination);
         return error_set_hint(error, "Drop or rename it, or leave the table out with --exclude.");
     }
-    if (!row_flag(existing->row, "writable")) {
+    if (!table->run->read_only && !row_flag(existing->row, "writable")) {
         error_set(error, ERROR_REFUSED, "role %s may not load %s", survey->role, table->destination);
         return error_set_hint(error,
                               "Connect as its owner, or run this in the target database:\n"
@@ -140,6 +140,16 @@ static bool refuse_column(const Table *table, const WireColumn *from, const Wire
                           table->destination, name);
 }
 
+static void note_difference(Table *table, const WireColumn *from, const WireColumn *to)
+{
+    g_autofree char *there = from ? types_describe(from) : g_strdup("missing"),
+                    *here = to ? types_describe(to) : g_strdup("missing");
+    if (!g_str_equal(there, here))
+        g_ptr_array_add(table->column_differences,
+                        g_strdup_printf("column \"%s\" is %s at the source, and %s at the target",
+                                        from ? from->name : to->name, there, here));
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp((*(WireColumn *const *)a)->name, (*(WireColumn *const *)b)->name);
@@ -161,13 +171,18 @@ static bool match_columns(const Survey *survey, Table *table, const Existing *ex
             size_t index = columns_find((WireColumn **)existing->columns->pdata, existing->columns->len, from->name);
             to = index < existing->columns->len ? existing->columns->pdata[index] : NULL;
         }
+        if (existing)
+            note_difference(table, from, to);
         if (from->generated && (!to || to->generated))
             continue;
-        TypeMatch match = to && !to->generated ? types_match(from, to) : TYPES_LOSSY;
-        if (match == TYPES_LOSSY) {
+        TypeMatch match = to && (!to->generated || table->run->read_only) ? types_match(from, to) : TYPES_LOSSY;
+        if (match == TYPES_LOSSY && !table->run->read_only) {
             GError *problem = NULL;
             refuse_column(table, from, to, &problem);
             g_ptr_array_add(survey->problems, problem);
+        }
+        if (match == TYPES_LOSSY) {
+            table->given_up |= table->run->read_only;
             continue;
         }
         as_text |= match != TYPES_SAME || from->needs_text || to->needs_text;
@@ -179,12 +194,14 @@ static bool match_columns(const Survey *survey, Table *table, const Existing *ex
     return as_text;
 }
 
-static bool check_extra_columns(const Table *table, const Existing *existing, GError **error)
+static bool check_extra_columns(Table *table, const Existing *existing, GError **error)
 {
     for (guint i = 0; i < existing->columns->len; i++) {
         const WireColumn *column = existing->columns->pdata[i];
-        if (!g_array_index(existing->required, bool, i)
-            || columns_find(table->source->columns, table->source->n_columns, column->name) < table->source->n_columns)
+        if (columns_find(table->source->columns, table->source->n_columns, column->name) < table->source->n_columns)
+            continue;
+        note_difference(table, NULL, column);
+        if (!g_array_index(existing->required, bool, i) || table->run->read_only)
             continue;
         g_autofree char *name = sql_name(column->name);
         error_set(error, ERROR_REFUSED, "column %s of %s is NOT NULL, and the source does not have it", name,

@@ -1,36 +1,24 @@
 #include "agent-target/plan/plan.h"
 
+#include "agent-target/compare/difference.h"
 #include "agent-target/plan/adoption.h"
 #include "agent-target/plan/claims.h"
 #include "agent-target/plan/compatibility.h"
 #include "agent-target/plan/contents.h"
 #include "agent-target/plan/destinations.h"
 #include "agent-target/plan/privileges.h"
+#include "agent-target/plan/reconciliation.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 #include "common/base/problems.h"
 
 enum {
-    /* Each range starts its compression from nothing, and costs a call. */
-    MIN_RANGE_BYTES = 12 << 20,
-    MAX_RANGE_BYTES = 128 << 20,
-    FIRST_VERSION_WITH_RANGE_SCANS = 140000,
     NAMED_OBJECTS = 10,
 };
 
 static bool goes_on(Job *job, bool succeeded, GError **error)
 {
     return succeeded || problems_note(job->problems, error);
-}
-
-static void cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs)
-{
-    uint64_t pages = catalog->server_version >= FIRST_VERSION_WITH_RANGE_SCANS ? table->source->pages : 0;
-    uint64_t count = MAX(MIN(jobs, table->size_bytes / MIN_RANGE_BYTES), table->size_bytes / MAX_RANGE_BYTES + 1);
-    count = MAX(1, MIN(count, pages));
-    g_ptr_array_set_size(table->ranges, 0);
-    for (uint64_t i = 0; i < count; i++)
-        table_add_range(table, (uint32_t)(pages * i / count), i + 1 < count ? (uint32_t)(pages * (i + 1) / count) : 0);
 }
 
 /* Tables that share a destination can only be emptied together. */
@@ -40,6 +28,8 @@ static bool restart_tables(Job *job, GError **error)
     for (size_t i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
         bool restart = false, must_empty = false, has_rows = false;
+        if (((const Table *)group->pdata[0])->compared)
+            continue;
         for (size_t j = 0; j < group->len; j++) {
             const Table *table = group->pdata[j];
             restart |= table->restart;
@@ -52,53 +42,12 @@ static bool restart_tables(Job *job, GError **error)
             Table *table = group->pdata[j];
             table->restart = true;
             table->must_empty = must_empty || has_rows;
-            g_free(table->readback);
-            table->readback = contents_readback(table);
-            table->state = TABLE_IN_PROCESS;
+            contents_set_readback(table);
             table->errors = table->waived = 0;
             table->analyzed = false;
-            cut_ranges(table, job->source->catalog, (uint64_t)job->options->jobs);
+            table_cut_ranges(table, job->source->catalog, (uint64_t)job->options->jobs);
         }
     }
-    return true;
-}
-
-static WireRead *read_copied_part(const void *item)
-{
-    const Range *range = item;
-    WireRead *read = range_read(range);
-    if (!range->done)
-        read->last = wire_rowid(g_array_index(range->cache, Rowid, range->cache->len - 1));
-    return read;
-}
-
-/* Rowids mean nothing under a new lease, unless the pages up to them still hold the same rows. */
-static bool compare_digests(Job *job, GError **error)
-{
-    g_autoptr(GPtrArray) ranges = g_ptr_array_new();
-    for (size_t i = 0; i < job->run->tables->len; i++) {
-        const Table *table = job->run->tables->pdata[i];
-        for (size_t j = 0; !table->restart && j < table->ranges->len; j++) {
-            Range *range = table->ranges->pdata[j];
-            if (range->done || range->cache->len > 0)
-                g_ptr_array_add(ranges, range);
-        }
-    }
-    report_stage(job->report, "comparing what was copied with the new snapshot");
-    g_autofree Digest *digests = g_new(Digest, ranges->len);
-    if (!source_read_digests(job->source, ranges, read_copied_part, (size_t)job->options->jobs, digests, error))
-        return false;
-    size_t changed = 0;
-    for (size_t i = 0; i < ranges->len; i++) {
-        const Range *range = ranges->pdata[i];
-        if (range->table->restart || digest_equal(range->digest, digests[i]))
-            continue;
-        range->table->restart = true;
-        if (changed++ < NAMED_OBJECTS)
-            log_info("%s has changed at the source, and is loaded again", range->table->label);
-    }
-    if (changed > NAMED_OBJECTS)
-        log_info("so are %zu more tables", changed - NAMED_OBJECTS);
     return true;
 }
 
@@ -111,9 +60,10 @@ static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *pl
     g_autofree char *change = job->problems->len ? NULL : adoption_find_change(run, job->source->catalog, schema);
     if (change && !job->options->recreate) {
         error_set(error, ERROR_REFUSED, "the source's schema has changed since the run began: %s", change);
-        return error_set_hint(error,
-                              "To drop what Longhaul created here and copy it all again, run copy with %s--recreate.",
-                              run->state == RUN_ENDED ? "--refresh " : "");
+        return error_set_hint(error, "To drop what Longhaul created here and copy it all again, run %s--recreate.",
+                              job->syncing                  ? "sync with "
+                                  : run->state == RUN_ENDED ? "copy with --refresh "
+                                                            : "copy with ");
     }
     if (change || recreate) {
         *plan = PLAN_RECREATE;
@@ -121,10 +71,7 @@ static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *pl
     }
     for (size_t i = 0; i < run->tables->len; i++)
         ((Table *)run->tables->pdata[i])->restart |= refresh;
-    if (!destinations_resolve(job->session, run, job->source->catalog, job->problems, error))
-        return false;
-    /* Digests take long, and change what is loaded but not whether it can be. */
-    return job->problems->len > 0 || (job->rehearsal && !job->options->dry_run) || compare_digests(job, error);
+    return destinations_resolve(job->session, run, job->source->catalog, job->problems, error);
 }
 
 static void warn_of_omissions(const Job *job, const WireSchemaResponse *schema)
@@ -210,21 +157,28 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
 {
     const WireCatalog *catalog = job->source->catalog;
     *plan = PLAN_LOAD;
-    bool made;
+    bool made, holds = job->run->reconciled && g_str_equal(job->run->lease, catalog->lease);
     if (!job->run->id)
         made = plan_new_run(job, plan, error);
-    else if (recreate || !g_str_equal(job->run->lease, catalog->lease))
+    else if (recreate || !holds)
         made = plan_under_new_lease(job, refresh, recreate, plan, error);
     else
         made = destinations_resolve(job->session, job->run, catalog, job->problems, error);
     if (!made || *plan != PLAN_LOAD)
         return made;
 
-    if (!restart_tables(job, error))
+    /* Comparing takes long, and changes what is loaded but not whether it can be. */
+    bool compares = !holds && job->problems->len == 0 && !(job->rehearsal && !job->options->dry_run);
+    if ((compares && !reconciliation_plan(job, error)) || !restart_tables(job, error))
         return false;
     warn_of_idle_caps(job);
     g_autoptr(GPtrArray) written = plan_written_tables(job);
     check_emptying(job, written);
+    for (size_t i = 0; job->differences && i < job->differences->len; i++) {
+        const Difference *difference = job->differences->pdata[i];
+        if (difference->kind != DIFFERENCE_NONE)
+            g_ptr_array_extend(written, difference->group, NULL, NULL);
+    }
     return suspension_check(job->session, written, job->problems, error);
 }
 
@@ -239,7 +193,7 @@ GPtrArray *plan_written_tables(const Job *job)
     GPtrArray *tables = g_ptr_array_new();
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
-        if (!table->given_up && (table->state != TABLE_COMPLETED || plan_replays(job, table)))
+        if (!table->given_up && !table->outdated && (table->state != TABLE_COMPLETED || plan_replays(job, table)))
             g_ptr_array_add(tables, table);
     }
     return tables;

@@ -61,10 +61,8 @@ static bool handle_failure(Job *job, Step *step, GError **failure, GError **erro
     return true;
 }
 
-static bool run_in_order(Job *job, size_t first, size_t end, GError **error)
+static bool handle_failures(Job *job, size_t first, size_t end, GError **error)
 {
-    if (!steps_try_in_order(job->session, job->run, first, end, error))
-        return false;
     for (size_t i = first; i < end; i++) {
         Step *step = job->run->steps->pdata[i];
         if (step->state == STEP_PENDING && !handle_failure(job, step, &step->failure, error))
@@ -79,22 +77,40 @@ static StepKind class_of(const Step *step)
     StepKind kind = step->wire->kind;
     if (kind == STEP_KIND(TABLE_INDEX) || kind == STEP_KIND(INDEX))
         return STEP_KIND(INDEX);
-    return kind == STEP_KIND(FOREIGN_KEY) || kind == STEP_KIND(EVENT_TRIGGER) ? kind : STEP_KIND(OTHER);
+    return kind == STEP_KIND(FOREIGN_KEY) ? kind : STEP_KIND(OTHER);
+}
+
+/* An index whose expression calls a function runs it as the table's owner, who may need the grants that come later. */
+static bool run_steps_before(Job *job, Builder *builder, size_t limit, GError **error)
+{
+    const GPtrArray *steps = job->run->steps;
+    for (size_t first = 0, end = 0; first < limit; first = end) {
+        StepKind class = class_of(steps->pdata[first]);
+        while (end < limit && class_of(steps->pdata[end]) == class)
+            end++;
+        if (class != STEP_KIND(OTHER))
+            builder_add_steps(builder, first, end);
+        if (!builder_wait(builder, error) || !steps_try_in_order(job->session, job->run, first, end, error))
+            return false;
+    }
+    for (size_t i = 0; i < limit; i++) {
+        Step *step = steps->pdata[i];
+        if (step->state == STEP_PENDING && error_has_sqlstate(step->failure, "42")
+            && !steps_try(job->session, job->run, step, error))
+            return false;
+    }
+    return handle_failures(job, 0, limit, error);
 }
 
 static bool run_steps(Job *job, Builder *builder, GError **error)
 {
     const GPtrArray *steps = job->run->steps;
-    for (size_t first = 0, end = 0; first < steps->len; first = end) {
-        StepKind class = class_of(steps->pdata[first]);
-        while (end < steps->len && class_of(steps->pdata[end]) == class)
-            end++;
-        if (class == STEP_KIND(INDEX) || class == STEP_KIND(FOREIGN_KEY))
-            builder_add_steps(builder, first, end);
-        if (!builder_wait(builder, error) || !run_in_order(job, first, end, error))
-            return false;
-    }
-    return true;
+    size_t triggers = steps->len;
+    while (triggers > 0 && ((const Step *)steps->pdata[triggers - 1])->wire->kind == STEP_KIND(EVENT_TRIGGER))
+        triggers--;
+    return run_steps_before(job, builder, triggers, error)
+        && steps_try_in_order(job->session, job->run, triggers, steps->len, error)
+        && handle_failures(job, triggers, steps->len, error);
 }
 
 /* An index on an expression has statistics of its own. */

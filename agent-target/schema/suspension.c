@@ -16,7 +16,7 @@ static PGresult *list_suspendable(Session *session, const GPtrArray *tables, GEr
         const Table *table = tables->pdata[i];
         if (table_is_large_objects(table))
             continue;
-        sql_array_add(table->must_empty ? emptied : written, table->destination);
+        sql_array_add(table->must_empty || table->loses_rows ? emptied : written, table->destination);
         for (size_t j = 0; j < table->source->n_unvalidated_checks; j++) {
             sql_array_add(checked, table->destination);
             sql_array_add(checks, table->source->unvalidated_checks[j]);
@@ -159,6 +159,31 @@ bool suspension_end(Session *session, size_t *unfinished, GError **error)
             return false;
     }
     return objects != NULL;
+}
+
+PGresult *suspension_lift(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
+    FOR_ROWS(row, objects) {
+        if (*row_text(row, "suspension") && !session_run(session, row_text(row, "suspension"), error)) {
+            error_wrap(error, "could not suspend %s", row_text(row, "object"));
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&objects);
+}
+
+bool suspension_put_back(Session *session, const PGresult *lifted, GError **error)
+{
+    for (Row row = {lifted, PQntuples(lifted) - 1}; row.index >= 0; row.index--) {
+        /* A partition's key must be valid before its root's can take it in. */
+        const char *validation = row_text(row, "validation");
+        bool at_once = validation && !*row_text(row, "suspension");
+        if (!session_runf(session, error, "%s %s", row_text(row, "restore"), at_once ? validation : "")
+            || (validation && !at_once && !record(session, row, true, error)))
+            return error_wrap(error, "could not restore %s", row_text(row, "object"));
+    }
+    return true;
 }
 
 bool suspension_count(Session *session, size_t *count, GError **error)

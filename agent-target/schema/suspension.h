@@ -22,6 +22,13 @@ MUST_CHECK bool suspension_begin(Session *session, const GPtrArray *tables, GErr
  */
 MUST_CHECK bool suspension_end(Session *session, size_t *unfinished, GError **error);
 
+/*
+ * The same two inside the session's transaction, so that nobody else sees anything suspended. Foreign keys come back
+ * NOT VALID, and suspension_end validates them later without keeping readers out.
+ */
+MUST_CHECK PGresult *suspension_lift(Session *session, const GPtrArray *tables, GError **error);
+MUST_CHECK bool suspension_put_back(Session *session, const PGresult *lifted, GError **error);
+
 MUST_CHECK bool suspension_count(Session *session, size_t *count, GError **error);
 
 /* Adds the foreign key of a step that the table's rows break as NOT VALID, for suspension_end to validate. */

@@ -14,6 +14,7 @@ CREATE TABLE longhaul.Run (
     NoOwner      boolean NOT NULL,
     State        text NOT NULL CHECK (State IN ('LOADING', 'FINISHING', 'DROPPING', 'ENDED', 'SUPERSEDED')),
     Lease        text NOT NULL,
+    Reconciled   boolean NOT NULL DEFAULT false, -- all its ranges hold under that lease
     SnapshotTime timestamptz NOT NULL,
     SearchPath   text NOT NULL, -- this and the next are the source's, for the sake of its functions
     TimeZone     text NOT NULL
@@ -79,6 +80,7 @@ CREATE TABLE longhaul.ReplQueue (
     EventTime  time(0) NOT NULL DEFAULT date_trunc('second', now() AT TIME ZONE 'UTC')::time,
     Applied    boolean NOT NULL DEFAULT false,
     Outcome    text CHECK (Outcome IN ('loaded', 'discarded', 'superseded', 'gone')),
+    Waived     boolean NOT NULL DEFAULT false, -- it had been discarded when it was superseded
     RowKey     jsonb,
     RowData    jsonb NOT NULL,
     SQLState   text NOT NULL,
@@ -132,5 +134,8 @@ CREATE TABLE longhaul.Progress (
     LinkDown    boolean NOT NULL,
     LimitRate   bigint NOT NULL  -- bytes a second, or 0
 );
+
+-- Rows that a repair has fetched and not yet applied, packed as they came.
+CREATE UNLOGGED TABLE longhaul.Stage (TableID int, BatchNo bigint, Packed bytea NOT NULL, PRIMARY KEY (TableID, BatchNo));
 
 CREATE TABLE longhaul.LargeObject (ObjectID oid PRIMARY KEY);

@@ -70,6 +70,15 @@ WHERE tgrelid IN (SELECT relation FROM below) AND tgenabled <> 'D'
   -- Before version 15, a partition's copy of its parent's trigger counts as internal.
   AND (NOT tgisinternal OR tgparentid <> 0 AND NOT EXISTS (SELECT FROM pg_constraint WHERE oid = tgconstraint AND contype <> 't'))
 UNION ALL
+SELECT format('rule %I on %s', rulename, ev_class::regclass), 200,
+       format('ALTER TABLE ONLY %s DISABLE RULE %I;', ev_class::regclass, rulename),
+       format('ALTER TABLE ONLY %s ENABLE %s RULE %I;', ev_class::regclass,
+              CASE ev_enabled WHEN 'A' THEN 'ALWAYS' WHEN 'R' THEN 'REPLICA' END, rulename),
+       NULL, NULL, NULL, pg_has_role(relowner, 'USAGE')
+FROM pg_rewrite
+JOIN pg_class t ON t.oid = ev_class
+WHERE ev_class IN (SELECT relation FROM below WHERE emptied) AND ev_type = '4' AND ev_enabled <> 'D'
+UNION ALL
 SELECT format('forced row security on %s', oid::regclass), 300,
        format('ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY;', oid::regclass),
        format('ALTER TABLE ONLY %s FORCE ROW LEVEL SECURITY;', oid::regclass),

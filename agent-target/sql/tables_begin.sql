@@ -26,11 +26,6 @@ begun AS (
 old_ranges AS (
     DELETE FROM longhaul.RunRange WHERE TableID IN (SELECT TableID FROM begun)
 ),
-old_queue AS (
-    UPDATE longhaul.ReplQueue SET Applied = true, Outcome = 'superseded'
-    WHERE TableID IN (SELECT TableID FROM begun) AND (NOT Applied OR Outcome = 'discarded')
-    RETURNING TableID
-),
 control AS (
     INSERT INTO longhaul.ReplControl
     SELECT 'BULKCOPY', concat_ws('.', Export, SchemaName, TableName), 'IN PROCESS',
@@ -41,4 +36,4 @@ control AS (
     ON CONFLICT (TableID) DO UPDATE
     SET (CodeID, CodeVal1, CodeVal2, CodeVal3) = (excluded.CodeID, excluded.CodeVal1, excluded.CodeVal2, excluded.CodeVal3)
 )
-SELECT TableID, SchemaName, TableName, TableID IN (SELECT TableID FROM old_queue) AS superseded FROM begun
+SELECT TableID, SchemaName, TableName FROM begun

@@ -1,5 +1,6 @@
 #include "common/pg/scan.h"
 
+#include "common/codec/sketch.h"
 #include "common/pg/copy.h"
 
 enum {
@@ -160,5 +161,26 @@ bool scan_each(Scan *scan, ScanVisitor *visit, void *data, GError **error)
         if (!scan_next(scan, WIRE_DEFAULT_FETCH_COUNT, batch, error) || !visit(data, batch, error))
             return false;
     }
+    return true;
+}
+
+bool scan_into_digest(void *digest, const Batch *batch, GError **error)
+{
+    (void)error;
+    *(Digest *)digest = digest_sum(*(Digest *)digest, digest_of_rows(batch, 0, batch->count));
+    return true;
+}
+
+bool scan_into_tally(void *tally, const Batch *batch, GError **error)
+{
+    (void)error;
+    tally_add_rows(tally, batch);
+    return true;
+}
+
+bool scan_into_sketch(void *sketch, const Batch *batch, GError **error)
+{
+    (void)error;
+    sketch_add_rows(sketch, batch);
     return true;
 }

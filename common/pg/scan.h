@@ -33,3 +33,6 @@ bool scan_has_more(const Scan *scan);
 /* Shows every remaining row to `visit`, a batch at a time. */
 typedef bool ScanVisitor(void *data, const Batch *batch, GError **error);
 MUST_CHECK bool scan_each(Scan *scan, ScanVisitor *visit, void *data, GError **error);
+
+/* Visitors that add the rows to a Digest, a Tally or a Sketch. */
+ScanVisitor scan_into_digest, scan_into_tally, scan_into_sketch;

@@ -1,5 +1,6 @@
 #include "common/pg/session.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 
@@ -182,8 +183,7 @@ Session *session_open(const char *conninfo, SessionRole role, const Stop *stop, 
     /* What the connection string says replaces what comes before it. */
     const char *keys[] = {"connect_timeout",           "keepalives_idle", "keepalives_interval", "keepalives_count",
                           "fallback_application_name", "dbname",          "client_encoding",     NULL};
-    const char *values[] = {"10",     "10",   "5", "3", role == SESSION_READING ? "longhaul-source" : "longhaul-target",
-                            conninfo, "UTF8", NULL};
+    const char *values[] = {"10", "10", "5", "3", program_invocation_short_name, conninfo, "UTF8", NULL};
     if (!stop_check(stop, error) || !check_conninfo(conninfo, error))
         return NULL;
 

@@ -14,8 +14,8 @@
 typedef struct Session Session;
 
 typedef enum {
-    SESSION_READING, /* The source agent's: it cannot write. */
-    SESSION_WRITING, /* The target agent's. */
+    SESSION_READING, /* It cannot write. The source agent has no other kind. */
+    SESSION_WRITING,
 } SessionRole;
 
 /* `conninfo` is anything that libpq takes. `stop` may be NULL. */

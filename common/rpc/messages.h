@@ -29,6 +29,8 @@ WIRE_MESSAGE(GetRequest, get_request)
 WIRE_MESSAGE(GetResponse, get_response)
 WIRE_MESSAGE(IdentifyRequest, identify_request)
 WIRE_MESSAGE(Identity, identity)
+WIRE_MESSAGE(LargeObjectsRequest, large_objects_request)
+WIRE_MESSAGE(LargeObjectsResponse, large_objects_response)
 WIRE_MESSAGE(Name, name)
 WIRE_MESSAGE(OpenRequest, open_request)
 WIRE_MESSAGE(Problem, problem)
@@ -41,6 +43,8 @@ WIRE_MESSAGE(Rowid, rowid)
 WIRE_MESSAGE(SchemaRequest, schema_request)
 WIRE_MESSAGE(SchemaResponse, schema_response)
 WIRE_MESSAGE(Sequence, sequence)
+WIRE_MESSAGE(SketchRequest, sketch_request)
+WIRE_MESSAGE(SketchResponse, sketch_response)
 WIRE_MESSAGE(Step, step)
 WIRE_MESSAGE(Table, table)
 
@@ -58,6 +62,7 @@ enum {
     WIRE_MAX_READS = 1000,
     WIRE_MAX_ROWID_CACHE = 10000,
     WIRE_MAX_REQUESTED_ROWS = 10000,
+    WIRE_MAX_FINGERPRINTS = 400000,
     WIRE_DEFAULT_FETCH_COUNT = 1000,
 };
 

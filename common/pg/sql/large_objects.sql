@@ -1,4 +1,4 @@
--- Large objects as rows: for each, one that describes it and then its pieces. The scan fills in the braces.
+-- Large objects as rows: for each, one that describes it and then its pieces. large_objects_select fills in the braces.
 SELECT m.oid::int8 << 32 | part.item, part.start, part.data, part.owner, part.acl, part.comment
 FROM (SELECT * FROM {objects} AS served
       WHERE oid BETWEEN '{after_page}' AND '{last_page}' ORDER BY oid) AS m,

@@ -1,0 +1,78 @@
+#include "agent-source/summaries.h"
+
+#include "common/codec/sketch.h"
+
+enum {
+    /* Fewer rows are not worth a tally's bytes: taking them all to differ costs no more. */
+    MIN_TALLIED_ROWS = 64,
+    CELLS_PER_RESPONSE = 8192,
+    OBJECTS_PER_RESPONSE = 10000,
+};
+
+static bool send_paced(const LeaseCall *call, const void *response, GError **error)
+{
+    return pace_admit(lease_pace(call->lease), protobuf_c_message_get_packed_size(response), rpc_stop(call->exchange),
+                      error)
+        && rpc_send(call->exchange, response, error);
+}
+
+bool summaries_serve_digests(const LeaseCall *call, const void *request, GError **error)
+{
+    const WireDigestRequest *wanted = request;
+    if (!reading_begin(call, wanted->n_reads, error))
+        return false;
+    for (size_t i = 0; i < wanted->n_reads; i++) {
+        Tally tally = {0};
+        if (!reading_each(call, wanted->reads[i], scan_into_tally, &tally, error))
+            return false;
+        g_autoptr(WireDigest) response = wire_digest(tally.digest);
+        for (size_t j = 0; tally.digest.rows >= MIN_TALLIED_ROWS && j < TALLY_BUCKETS; j++)
+            WIRE_ADD(response, tally, (int32_t)tally.buckets[j]);
+        if (!send_paced(call, response, error))
+            return false;
+    }
+    return true;
+}
+
+bool summaries_serve_sketch(const LeaseCall *call, const void *request, GError **error)
+{
+    const WireSketchRequest *wanted = request;
+    g_autoptr(Sketch) sketch = sketch_new((SketchShape){wanted->cells, wanted->slice, wanted->slices}, error);
+    if (!sketch || !reading_begin(call, MIN(wanted->n_reads, WIRE_MAX_READS), error))
+        return false;
+    for (size_t i = 0; i < wanted->n_reads; i++) {
+        if (!reading_each(call, wanted->reads[i], scan_into_sketch, sketch, error))
+            return false;
+    }
+    g_autoptr(WireSketchResponse) response = wire_sketch_response_new();
+    response->cells.data = g_malloc_n(CELLS_PER_RESPONSE, SKETCH_CELL_BYTES);
+    for (size_t first = 0; first < wanted->cells; first += CELLS_PER_RESPONSE) {
+        size_t end = MIN(first + CELLS_PER_RESPONSE, wanted->cells);
+        sketch_pack(sketch, first, end, response->cells.data);
+        response->cells.len = (end - first) * SKETCH_CELL_BYTES;
+        if (!send_paced(call, response, error))
+            return false;
+    }
+    return true;
+}
+
+bool summaries_serve_large_objects(const LeaseCall *call, const void *request, GError **error)
+{
+    const WireLargeObjectsRequest *wanted = request;
+    const Catalog *catalog = lease_catalog(call->lease);
+    if (!catalog->has_large_objects)
+        return true;
+    g_autoptr(GArray) hashes = reading_begin(call, 1, error)
+        ? large_objects_list(call->session, catalog_large_object_access(catalog), wanted->no_owner, error)
+        : NULL;
+    for (guint next = 0; hashes && next < hashes->len;) {
+        g_autoptr(WireLargeObjectsResponse) response = wire_large_objects_response_new();
+        for (; next < hashes->len && response->n_objects < OBJECTS_PER_RESPONSE; next++) {
+            WIRE_ADD(response, objects, g_array_index(hashes, LargeObjectHash, next).object);
+            WIRE_ADD(response, hashes, g_array_index(hashes, LargeObjectHash, next).hash);
+        }
+        if (!send_paced(call, response, error))
+            return false;
+    }
+    return hashes != NULL;
+}

@@ -1,0 +1,137 @@
+#include "agent-target/compare/difference.h"
+
+#include "agent-target/plan/access.h"
+#include "agent-target/plan/contents.h"
+
+enum {
+    ROWIDS_PER_DELETE = 10000
+};
+
+static void leaf_free(void *data)
+{
+    Leaf *leaf = data;
+    g_free(leaf->name);
+    g_array_unref(leaf->extra_rowids);
+    g_free(leaf);
+}
+
+Difference *difference_new(GPtrArray *group)
+{
+    Difference *difference = g_new0(Difference, 1);
+    difference->group = g_ptr_array_ref(group);
+    difference->ranges = g_ptr_array_new();
+    difference->leaves = g_ptr_array_new_with_free_func(leaf_free);
+    for (size_t i = 0; i < group->len; i++) {
+        const Table *table = group->pdata[i];
+        for (size_t j = 0; j < table->ranges->len; j++) {
+            Range *range = table->ranges->pdata[j];
+            if (range->done || range->cache->len > 0)
+                g_ptr_array_add(difference->ranges, range);
+        }
+    }
+    difference->source_digests = g_new0(Digest, difference->ranges->len);
+    return difference;
+}
+
+void difference_free(Difference *difference)
+{
+    g_ptr_array_unref(difference->group);
+    g_ptr_array_unref(difference->ranges);
+    g_ptr_array_unref(difference->leaves);
+    g_free(difference->source_digests);
+    fingerprints_clear(&difference->missing);
+    fingerprints_clear(&difference->extra);
+    g_free(difference);
+}
+
+/* A statement whose rows are a ctid and the table's columns, and whom to show them. */
+typedef struct {
+    const Table *table;
+    const char *statement;
+    ScanVisitor *visit;
+    void *data;
+} Reading;
+
+static bool read_rows(Session *session, void *data, GError **error)
+{
+    const Reading *reading = data;
+    const Table *table = reading->table;
+    g_auto(ScanShape) shape = {0};
+    scan_shape_init(&shape, table->as_text ? ROW_FORMAT_TEXT : ROW_FORMAT_BINARY);
+    for (size_t i = 0; i < table->columns->len; i++)
+        scan_shape_add(&shape, table->columns->pdata[i]);
+    g_autofree char *sql = g_strdup_printf("SET LOCAL enable_seqscan = off; SET LOCAL synchronize_seqscans = off;"
+                                           " SET LOCAL max_parallel_workers_per_gather = 0; COPY (%s) TO STDOUT%s",
+                                           reading->statement, table->as_text ? "" : " (FORMAT binary)");
+    g_autoptr(Scan) scan = scan_start(session, sql, &shape, error);
+    return scan && scan_each(scan, reading->visit, reading->data, error);
+}
+
+bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf, uint32_t first_page, uint32_t end_page, ScanVisitor *visit, void *data, GError **error)
+{
+    const Table *table = difference_table(difference);
+    const char *condition = table->source->condition;
+    g_autofree char *columns = contents_columns(table);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, *condition ? "SELECT ctid%s%s FROM (SELECT ctid, * FROM ONLY %s %s\n) t WHERE true" : "SELECT ctid%s%s FROM ONLY %s%s WHERE true",
+                    *columns ? ", " : "", columns, leaf->name, condition);
+    if (first_page)
+        g_string_append_printf(sql, " AND ctid >= '(%u,0)'", first_page);
+    if (end_page)
+        g_string_append_printf(sql, " AND ctid < '(%u,0)'", end_page);
+    g_string_append(sql, *condition ? " ORDER BY 1" : "");
+    return access_read(session, table->run, leaf->name, read_rows, &(Reading){table, sql->str, visit, data}, error);
+}
+
+typedef struct {
+    Difference *difference;
+    Leaf *leaf;
+    Batch *found;
+    ScanVisitor *visit;
+    void *data;
+} Locating;
+
+static bool pick_extra(void *data, const Batch *batch, GError **error)
+{
+    Locating *locating = data;
+    batch_clear(locating->found);
+    for (size_t row = 0; row < batch->count; row++) {
+        if (fingerprints_take(&locating->difference->extra, fingerprint_of_row(batch, row))) {
+            g_array_append_val(locating->leaf->extra_rowids, batch->rows[row].rowid);
+            batch_append(locating->found, batch, row, row + 1);
+        }
+    }
+    return !locating->visit || locating->visit(locating->data, locating->found, error);
+}
+
+bool difference_locate_extra(Difference *difference, Session *session, ScanVisitor *visit, void *data, GError **error)
+{
+    g_autoptr(Batch) found = batch_new();
+    for (size_t i = 0; difference->extra.total > 0 && i < difference->leaves->len; i++) {
+        Locating locating = {difference, difference->leaves->pdata[i], found, visit, data};
+        if (!difference_scan_leaf(difference, session, locating.leaf, 0, 0, pick_extra, &locating, error))
+            return false;
+    }
+    return true;
+}
+
+bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted, GError **error)
+{
+    const Table *table = difference_table(difference);
+    g_autofree char *columns = contents_columns(table);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    for (size_t i = 0; i < difference->leaves->len; i++) {
+        const Leaf *leaf = difference->leaves->pdata[i];
+        for (guint next = 0; next < leaf->extra_rowids->len;) {
+            g_string_printf(sql, "DELETE FROM ONLY %s WHERE ctid = ANY ('{", leaf->name);
+            for (guint listed = 0; listed < ROWIDS_PER_DELETE && next < leaf->extra_rowids->len; listed++, next++) {
+                rowid_print(g_string_append(sql, listed ? ",\"" : "\""), g_array_index(leaf->extra_rowids, Rowid, next));
+                g_string_append_c(sql, '"');
+            }
+            g_string_append_printf(sql, "}') RETURNING ctid%s%s", *columns ? ", " : "", columns);
+            if (!read_rows(session, &(Reading){table, sql->str, scan_into_digest, deleted}, error))
+                return false;
+        }
+    }
+    return true;
+}
