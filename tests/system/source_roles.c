@@ -18,6 +18,23 @@ static void serve_as(const char *role, const char *options)
     serve_start(text("--db %s", database_uri_as(SOURCE, role)));
 }
 
+SystemTest(source_roles, select_grants_are_enough_and_the_refusal_lists_them)
+{
+    create_shop();
+    sql(SOURCE, "GRANT SELECT ON LARGE OBJECT 1002 TO PUBLIC");
+    serve_as("granted_reader", "");
+
+    Program *refused = target_run("copy");
+    assert_exit(refused, 2);
+    assert_value(TARGET, "", "SELECT nspname FROM pg_namespace WHERE nspname IN ('shop', 'longhaul')");
+    for (char **line = g_strsplit(program_err(refused), "\n", -1); *line; line++) {
+        if (text_count(*line, "^ *GRANT ") > 0)
+            sql(SOURCE, "%s", *line);
+    }
+    assert_exit(target_run("copy"), 0);
+    assert_same();
+}
+
 SystemTest(source_roles, pg_read_all_data_is_enough)
 {
     create_shop();
@@ -40,4 +57,16 @@ SystemTest(source_roles, row_security_that_would_hide_rows_is_an_error)
     sql(SOURCE, "%s", text_capture(program_err(copy), "(ALTER ROLE .*;)"));
     assert_exit(target_run("copy"), 0);
     assert_same();
+}
+
+SystemTest(source_roles, an_excluded_table_need_not_be_readable)
+{
+    serve_as("reader_of_one", "");
+    sql(SOURCE,
+        "CREATE TABLE secret (id serial PRIMARY KEY); CREATE TABLE open (id int REFERENCES secret);"
+        "CREATE SCHEMA vault; CREATE TABLE vault.keys (id int GENERATED ALWAYS AS IDENTITY);"
+        "INSERT INTO open VALUES (NULL); GRANT SELECT ON open TO reader_of_one");
+
+    assert_exit(target_run("copy --exclude secret --exclude 'vault.*'"), 0);
+    assert_value(TARGET, "1||", "SELECT count(*), to_regclass('secret'), to_regclass('vault.keys') FROM open");
 }

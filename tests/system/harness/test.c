@@ -47,8 +47,8 @@ char *test_path(const char *name)
 char *test_file(const char *name, const char *contents)
 {
     char *path = test_path(name);
-    require(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL), "could not write %s",
-            path);
+    require(g_file_set_contents_full(path, contents, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644, NULL),
+            "could not write %s", path);
     return path;
 }
 

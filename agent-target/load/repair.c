@@ -1,0 +1,279 @@
+#include "agent-target/load/repair.h"
+
+#include <inttypes.h>
+
+#include "agent-target/compare/missing.h"
+#include "agent-target/ledger/queue.h"
+#include "agent-target/load/large_objects.h"
+#include "agent-target/pool.h"
+#include "agent-target/schema/suspension.h"
+#include "agent-target/sql.h"
+#include "common/codec/codec.h"
+
+typedef struct {
+    Job *job;
+    Pool *pool;
+} Staging;
+
+typedef struct {
+    Session *session;
+    Report *report;
+    int64_t batches;
+} Stager;
+
+static bool stage_batch(void *data, Table *table, const Batch *batch, ProtobufCBinaryData packed, GError **error)
+{
+    Stager *stager = data;
+    Parameters parameters = PARAMS(NUMBER(table->id), NUMBER(stager->batches), (const char *)packed.data);
+    parameters.lengths = (const int[]){0, 0, (int)packed.len};
+    parameters.formats = (const int[]){0, 0, 1};
+    stager->batches++;
+    report_traffic(stager->report, packed.len, batch->data->len);
+    g_autoptr(PGresult) staged =
+        session_query_often(stager->session, "INSERT INTO longhaul.Stage VALUES ($1, $2, $3)", parameters, error);
+    return staged != NULL;
+}
+
+static bool stage(void *context, void *item, Session *session, GError **error)
+{
+    const Staging *staging = context;
+    Job *job = staging->job;
+    Difference *difference = item;
+    MissingFetch fetch = {job->source,
+                          LINK_FIRST_JOB + pool_thread_index(),
+                          (uint32_t)job->properties->fetch_count,
+                          pool_stop(staging->pool),
+                          stage_batch,
+                          &(Stager){session, job->report}};
+    return missing_fetch(difference, &fetch, error)
+        && (difference->kind == DIFFERENCE_VAST || difference_locate_extra(difference, session, NULL, NULL, error));
+}
+
+static bool stage_all(Job *job, const GPtrArray *differences, GError **error)
+{
+    Staging staging = {job};
+    g_autoptr(Pool) pool = staging.pool = pool_new(job->options->db, (size_t)job->options->jobs, &staging);
+    for (size_t i = 0; i < differences->len; i++)
+        pool_add(pool, stage, differences->pdata[i]);
+    return pool_wait(pool, error);
+}
+
+static void *find_leader(GHashTable *leaders, void *member)
+{
+    for (void *next; (next = g_hash_table_lookup(leaders, member)); member = next) {
+        void *further = g_hash_table_lookup(leaders, next);
+        if (further)
+            g_hash_table_insert(leaders, member, further);
+    }
+    return member;
+}
+
+/* Arrays of the differences whose tables are linked, directly or through others. */
+static GPtrArray *group_linked(Session *session, const GPtrArray *differences, GError **error)
+{
+    g_autoptr(GString) names = g_string_new("{}");
+    for (size_t i = 0; i < differences->len; i++)
+        sql_array_add(names, difference_table(differences->pdata[i])->destination);
+    g_autoptr(PGresult) links = session_query(session, SQL_LINKED_TABLES, PARAMS(names->str), error);
+    g_autoptr(GHashTable) leaders = g_hash_table_new(NULL, NULL), by_leader = g_hash_table_new(NULL, NULL);
+    GPtrArray *groups = links ? g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref) : NULL;
+    FOR_ROWS(row, links) {
+        void *leader = find_leader(leaders, GUINT_TO_POINTER(row_oid(row, "relation")));
+        void *other = find_leader(leaders, GUINT_TO_POINTER(row_oid(row, "other")));
+        if (other && other != leader)
+            g_hash_table_insert(leaders, other, leader);
+        if (other)
+            continue;
+        if (!g_hash_table_contains(by_leader, leader)) {
+            g_ptr_array_add(groups, g_ptr_array_new());
+            g_hash_table_insert(by_leader, leader, groups->pdata[groups->len - 1]);
+        }
+        g_ptr_array_add(g_hash_table_lookup(by_leader, leader), differences->pdata[row_number(row, "place") - 1]);
+    }
+    return groups;
+}
+
+/* The tables of the differences, with the figures that they have once they are equal to the source. */
+static GPtrArray *take_source_figures(const GPtrArray *differences)
+{
+    GPtrArray *tables = g_ptr_array_new();
+    for (size_t i = 0; i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
+        for (size_t j = 0; j < difference->ranges->len; j++) {
+            Range *range = difference->ranges->pdata[j];
+            range->digest = difference->source_digests[j];
+            range->loaded = range->digest.rows;
+        }
+        for (size_t j = 0; j < difference->group->len; j++) {
+            Table *table = difference->group->pdata[j];
+            table->errors = table->waived = 0;
+            table->analyzed &= difference->kind == DIFFERENCE_NONE;
+            g_ptr_array_add(tables, table);
+        }
+    }
+    return tables;
+}
+
+typedef struct {
+    Job *job;
+    Readable *readable;
+    Batch *batch;
+    Table *capped; /* The table whose errors exceeded its cap. */
+} Applying;
+
+static bool write_batch(Applying *applying, Table *table, Sifter *sifter, GError **error)
+{
+    Session *session = applying->job->session;
+    const Batch *batch = applying->batch;
+    uint64_t cap = properties_error_cap(applying->job->properties, table->dotted);
+    for (size_t first = 0, end; first < batch->count; first = end) {
+        g_autoptr(GArray) rejects = rejects_new();
+        end = batch->count;
+        if (!sifter_write(sifter, session, table, batch, first, &end, cap, rejects, error)
+            || !queue_add(session, applying->readable, table, batch, rejects, error))
+            return false;
+        if (rejects->len > 0 && !sifter_prepare(session, table->run, error))
+            return false;
+        for (guint i = 0; i < rejects->len; i++)
+            table_range_of(table, batch->rows[g_array_index(rejects, Reject, i).row].rowid)->loaded--;
+        if (table->errors > cap) {
+            applying->capped = table;
+            error_set(error, ERROR_FAILED,
+                      "the rejected rows of %s exceed BULK_MAX_ERRORS (%" PRIu64 "), so it keeps its old rows",
+                      table->label, cap);
+            if (rejects->len > 0)
+                error_set_detail(error, "The last was rejected because: %s",
+                                 g_array_index(rejects, Reject, rejects->len - 1).error->message);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool add_staged_rows(Applying *applying, Table *table, Digest *added, GError **error)
+{
+    static const char NEXT[] =
+        "SELECT * FROM longhaul.Stage WHERE TableID = $1 AND BatchNo > $2 ORDER BY BatchNo LIMIT 1";
+    g_autoptr(Decoder) decoder = decoder_new();
+    Sifter sifter = {0};
+    for (int64_t number = -1;;) {
+        g_autoptr(PGresult) staged =
+            session_query_often(applying->job->session, NEXT, PARAMS(NUMBER(table->id), NUMBER(number)), error);
+        if (!staged || PQntuples(staged) == 0)
+            return staged != NULL;
+        number = row_number(first_row(staged), "BatchNo");
+        size_t size;
+        g_autofree uint8_t *packed = PQunescapeBytea((const uint8_t *)row_text(first_row(staged), "Packed"), &size);
+        if (!decoder_decode(decoder, packed, size, applying->batch, error)
+            || !write_batch(applying, table, &sifter, error))
+            return false;
+        *added = digest_sum(*added, digest_of_rows(applying->batch, 0, applying->batch->count));
+    }
+}
+
+/* Unlike TRUNCATE, DELETE leaves the old rows to readers whose snapshots are older. */
+static bool remove_rows(const Applying *applying, const Difference *difference, Digest *removed, GError **error)
+{
+    Session *session = applying->job->session;
+    if (difference->kind == DIFFERENCE_VAST) {
+        *removed = difference->target.digest;
+        return session_runf(session, error, "DELETE FROM %s", difference_table(difference)->scope);
+    }
+    g_autofree char *time_zone = run_time_zone_sql(applying->job->run);
+    return session_run(session, "SET LOCAL TimeZone = 'GMT'", error)
+        && difference_delete_extra(difference, session, removed, error)
+        && session_runf(session, error, "%s SET LOCAL enable_seqscan = on", time_zone);
+}
+
+/* The full hashes of what went and what came must turn the target's digest into the source's. */
+static bool apply_difference(Applying *applying, const Difference *difference, GError **error)
+{
+    Digest removed = {0}, added = {0};
+    if (!remove_rows(applying, difference, &removed, error))
+        return false;
+    for (size_t i = 0; i < difference->group->len; i++) {
+        if (!add_staged_rows(applying, difference->group->pdata[i], &added, error))
+            return false;
+    }
+    Table *table = difference_table(difference);
+    if (!digest_equal(digest_sum(difference->target.digest, added), digest_sum(difference->source.digest, removed))) {
+        error_set(error, ERROR_FAILED, "it was written to while it was compared");
+        return error_set_hint(error, "It keeps its old rows. Run the same command again.");
+    }
+    table->rows_removed = removed.rows;
+    table->rows_added = added.rows;
+    return true;
+}
+
+static bool apply_linked(Applying *applying, const GPtrArray *differences, const GPtrArray *tables, GError **error)
+{
+    Job *job = applying->job;
+    g_autoptr(PGresult) suspended =
+        session_run(job->session, "BEGIN", error) ? suspension_lift(job->session, tables, error) : NULL;
+    if (!suspended || !queue_supersede(job->session, tables, error) || !sifter_prepare(job->session, job->run, error))
+        return false;
+    for (size_t i = 0; i < differences->len; i++) {
+        if (!apply_difference(applying, differences->pdata[i], error))
+            return !applying->capped
+                && error_wrap(error, "could not repair %s", difference_table(differences->pdata[i])->label);
+    }
+    return suspension_put_back(job->session, suspended, error) && ledger_commit_comparison(job->session, tables, error);
+}
+
+static bool repair_linked(Job *job, const GPtrArray *differences, GError **error)
+{
+    g_autoptr(Readable) readable = readable_new(job->options->db, NULL, job->session);
+    g_autoptr(Batch) batch = batch_new();
+    g_autoptr(GPtrArray) tables = take_source_figures(differences);
+    g_autoptr(GError) failure = NULL;
+    Applying applying = {job, readable, batch};
+    bool applied = apply_linked(&applying, differences, tables, &failure);
+    session_rollback(job->session);
+    if (!applied && !applying.capped)
+        return error_pass(error, &failure);
+    for (size_t i = 0; i < tables->len; i++) {
+        Table *table = tables->pdata[i];
+        if (applied && table->rows_removed + table->rows_added > 0)
+            report_table_log(table->report, "repaired: %" PRIu64 " rows removed, %" PRIu64 " added",
+                             table->rows_removed, table->rows_added);
+        if (applied)
+            continue;
+        table->outdated = true;
+        table->errors = table->rows_removed = table->rows_added = 0;
+        report_table_end(table->report, REPORT_FAILED, failure);
+        if (!ledger_set_failed(job->session, table, true, error))
+            return false;
+    }
+    return true;
+}
+
+bool repair_run(Job *job, GError **error)
+{
+    g_autoptr(GPtrArray) differing = g_ptr_array_new(), equal = g_ptr_array_new(), none = g_ptr_array_new();
+    for (size_t i = 0; job->differences && i < job->differences->len; i++) {
+        Difference *difference = job->differences->pdata[i];
+        g_ptr_array_add(difference->kind == DIFFERENCE_NONE ? equal : differing, difference);
+    }
+    if (equal->len + differing->len == 0)
+        return true;
+
+    report_stage(job->report, "fetching the rows that differ");
+    if (!session_run(job->session, "DELETE FROM longhaul.Stage", error) || !stage_all(job, differing, error))
+        return false;
+    report_stage(job->report, "repairing");
+    g_autoptr(GPtrArray) groups = group_linked(job->session, differing, error);
+    if (!groups || (differing->len > 0 && !suspension_begin(job->session, none, error)))
+        return false;
+    for (size_t i = 0; i < groups->len; i++) {
+        if (!repair_linked(job, groups->pdata[i], error))
+            return false;
+    }
+
+    /* The large objects are among these: they are repaired one by one, and only their figures remain to be noted. */
+    g_autoptr(GPtrArray) tables = take_source_figures(equal);
+    bool repaired = (!job->large_objects || large_objects_repair(job, error))
+        && session_run(job->session, "BEGIN; DELETE FROM longhaul.Stage", error)
+        && queue_supersede(job->session, tables, error) && ledger_commit_comparison(job->session, tables, error);
+    ledger_report(job->run, job->report);
+    return repaired;
+}
