@@ -11,7 +11,7 @@ foreach(subject ${subjects})
 endforeach()
 
 # The fuzz targets link only with libFuzzer. Compiling them here keeps them in step with the code that they call.
-file(GLOB sources CONFIGURE_DEPENDS fuzz/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS fuzz/*.c)
 if(sources)
     add_library(fuzz-targets OBJECT ${sources})
     target_link_libraries(fuzz-targets PRIVATE source target)

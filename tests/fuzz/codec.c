@@ -1,6 +1,7 @@
 /* The first byte chooses: packed batches for one decoder, the streams inside such batches, or rows to round-trip. */
 #include "common/codec/codec.h"
 #include "common/codec/stream.h"
+#include "tests/fuzz/input.h"
 
 enum {
     MAX_COLUMNS = 6,
@@ -8,24 +9,6 @@ enum {
     MAX_BATCHES = 3,
     FIRST_BATCH_FLAGS = 6,
 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static uint8_t take_byte(Span *input)
-{
-    Span byte;
-    return wire_take(input, 1, &byte) ? byte.bytes[0] : 0;
-}
-
-/* Takes a size and that many bytes, or else all that is left. */
-static Span take_piece(Span *input)
-{
-    size_t size;
-    if (!wire_take_size(input, SIZE_MAX, &size) || size > input->size)
-        size = input->size;
-    Span piece;
-    return wire_take(input, size, &piece) ? piece : *input;
-}
 
 static bool decode(Decoder *decoder, Span packed, Batch *batch)
 {
@@ -47,7 +30,9 @@ static void fuzz_batches(Span input, Decoder *decoder, Batch *batch)
 static void fuzz_streams(Span input, Decoder *decoder, Batch *batch)
 {
     g_autoptr(GString) packed = g_string_new(NULL);
-    Writer *writer = writer_new();
+    static Writer *writer;
+    if (!writer)
+        writer = writer_new();
     writer_restart(writer, CODEC_MIN_EFFORT);
     uint8_t layout = take_byte(&input);
     for (size_t number = 0; input.size; number++) {
@@ -66,7 +51,6 @@ static void fuzz_streams(Span input, Decoder *decoder, Batch *batch)
         if (!decode(decoder, span_of(packed), batch))
             break;
     }
-    writer_free(writer);
 }
 
 /* The input is read in a circle, so that a short one makes enough rows for every form to be tried. */
@@ -164,8 +148,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static void (*const modes[])(Span, Decoder *, Batch *) = {fuzz_batches, fuzz_streams, fuzz_round_trip};
     if (size < 2)
         return 0;
-    g_autoptr(Decoder) decoder = decoder_new();
+    /* Making a decoder takes longer than most inputs do. A failure makes it forget the input before. */
+    static Decoder *decoder;
+    if (!decoder)
+        decoder = decoder_new();
     g_autoptr(Batch) batch = batch_new();
+    EXPECT(!decode(decoder, (Span){data, 1}, batch));
     modes[data[0] % G_N_ELEMENTS(modes)]((Span){data + 1, size - 1}, decoder, batch);
     return 0;
 }
