@@ -36,7 +36,10 @@ class Agents:
     def stop_source(self) -> None:
         self.source.stop(signal.SIGTERM)
 
-    def start_copy(self, *flags: str, port: int = SERVE_PORT) -> Process:
+    def start_copy(self, *flags: str) -> Process:
+        return self.start_target("copy", *flags)
+
+    def start_target(self, command: str, *flags: str, port: int = SERVE_PORT) -> Process:
         link = ["--from", f"{SOURCE_ADDRESS}:{port}", "--tls", str(self._tls / "target")]
         local = ["--db", self._lab.uri("target", self._database), "--log-dir", str(self._lab.folder / "logs")]
-        return self._lab.start("target", "longhaul-target", "copy", *link, *local, *flags)
+        return self._lab.start("target", "longhaul-target", command, *link, *local, *flags)

@@ -18,6 +18,13 @@ FULL JOIN (SELECT {letter}id, sum(delta) AS total FROM pgbench_history GROUP BY 
 WHERE {letter}balance IS DISTINCT FROM coalesce(total, 0)
 """
 FINGERPRINT = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM {rows} t"
+# For a copy, so that sync has work in the tables and large objects that do not change at the source.
+DAMAGE = """
+DELETE FROM order_lines WHERE random() < 0.001;
+UPDATE orders SET note = 'damaged' WHERE random() < 0.001;
+INSERT INTO products (title) VALUES ('extra');
+SELECT lo_put(min(oid), 0, 'damaged') FROM pg_largeobject_metadata
+"""
 LARGE_OBJECTS = "(SELECT oid, md5(lo_get(oid)) FROM pg_largeobject_metadata)"
 
 
@@ -51,6 +58,9 @@ class Workload:
 
     def history_rows(self, site: Site) -> int:
         return int(self._sql(site, "SELECT count(*) FROM pgbench_history"))
+
+    def damage_copy(self) -> None:
+        self._sql("target", DAMAGE)
 
     def _describe_static(self, site: Site) -> dict[str, str]:
         parts = {rows: self._sql(site, FINGERPRINT.format(rows=rows)) for rows in [*STATIC_TABLES, LARGE_OBJECTS]}
