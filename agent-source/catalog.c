@@ -180,6 +180,10 @@ static bool read_large_objects(Catalog *catalog, Session *session, Snapshot *sna
     }
     WireTable *table = add_table(catalog, "pg_catalog", "pg_largeobject", NULL);
     table->kind = TABLE_KIND(LARGE_OBJECTS);
+    for (size_t i = 0; selection->restricted && i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        table->partial |= relation->kind == 'r' && !relation->chosen && !relation->withheld;
+    }
     table->size_bytes = (uint64_t)row_number(first_row(summary), "size_bytes");
     catalog->has_large_objects = table->size_bytes > 0;
     catalog->large_object_pages_readable = row_flag(first_row(summary), "pages_readable");

@@ -147,3 +147,21 @@ bool exports_admit(Exports *exports, const Export *export, const char *client, G
     return admits(present ? present : export, client)
         || error_set(error, ERROR_REFUSED, "the certificate \"%s\" may not use this lease's export", client);
 }
+
+static bool has_all(char *const *patterns, char *const *wanted)
+{
+    while (*wanted && g_strv_contains((const char *const *)patterns, *wanted))
+        wanted++;
+    return !*wanted;
+}
+
+bool exports_have_narrowed(Exports *exports, const Export *export)
+{
+    g_autoptr(GPtrArray) list = exports_list(exports);
+    const Export *present = find(list, export->name);
+    if (!present)
+        return true;
+    const ExportOptions *before = export->options, *now = present->options;
+    return !has_all(before->excludes, now->excludes)
+        || (now->tables[0] && !(before->tables[0] && has_all(now->tables, before->tables)));
+}

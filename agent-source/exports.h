@@ -39,3 +39,6 @@ MUST_CHECK Export *exports_open(Exports *exports, const char *name, const char *
 
 /* Refuses unless `client` may use an export that was opened earlier. If it still exists, its present list decides. */
 MUST_CHECK bool exports_admit(Exports *exports, const Export *export, const char *client, GError **error);
+
+/* Whether a reload has removed an export that was opened earlier, or may have taken tables out of it. */
+bool exports_have_narrowed(Exports *exports, const Export *export);

@@ -32,6 +32,7 @@ struct Lease {
     int64_t touched_ms;
     bool used;
     GQueue idle_sessions;
+    GHashTable *readers; /* Each session that is borrowed, with its server process. */
     WireCloseResponse *answer;
 };
 
@@ -47,20 +48,33 @@ static void end_for(Lease *lease, char *reason)
 }
 
 /* Ends the lease if its session is gone. */
-static PGresult *ask_holder(Lease *lease, const char *sql)
+static PGresult *ask_holder(Lease *lease, const char *sql, Parameters parameters)
 {
     g_autoptr(GError) error = NULL;
     LOCKED(&lease->holder_mutex);
-    PGresult *rows = lease->holder ? session_query(lease->holder, sql, NO_PARAMS, &error) : NULL;
+    PGresult *rows = lease->holder ? session_query(lease->holder, sql, parameters, &error) : NULL;
     if (error)
         lease_lose(lease, error->message);
     return rows;
 }
 
+/* They lock indexes too. */
+static char *list_readers(Lease *lease)
+{
+    GString *pids = g_string_new("{}");
+    LOCKED(&lease->mutex);
+    GHashTableIter readers;
+    g_hash_table_iter_init(&readers, lease->readers);
+    for (void *pid; g_hash_table_iter_next(&readers, NULL, &pid);)
+        sql_array_add(pids, NUMBER(GPOINTER_TO_INT(pid)));
+    return g_string_free(pids, false);
+}
+
 /* DDL that waits for the lease holds up everything behind it, the lease's own readers included. */
 static void yield_to_waiter(Lease *lease, Waiter *waiter)
 {
-    g_autoptr(PGresult) blocked = ask_holder(lease, SQL_BLOCKED);
+    g_autofree char *readers = list_readers(lease);
+    g_autoptr(PGresult) blocked = ask_holder(lease, SQL_BLOCKED, PARAMS(readers));
     FOR_ROWS(row, blocked) {
         if (row_number(row, "pid") != waiter->pid)
             continue;
@@ -128,6 +142,7 @@ Lease *lease_take(const SourceOptions *options, Export *export, Session *session
     lease->holder = g_steal_pointer(&holder);
     lease->export = export_ref(export);
     lease->pace = pace_new();
+    lease->readers = g_hash_table_new(NULL, NULL);
     lease->taken_ms = lease->touched_ms = now_ms();
     pthread_mutex_init(&lease->holder_mutex, NULL);
     pthread_mutex_init(&lease->mutex, NULL);
@@ -151,6 +166,7 @@ static void lease_clear(void *data)
     catalog_free(lease->catalog);
     snapshot_free(lease->snapshot);
     pace_free(lease->pace);
+    g_hash_table_unref(lease->readers);
     export_unref(lease->export);
     g_free(lease->fate);
     g_free(lease->id);
@@ -205,7 +221,7 @@ bool lease_touch(Lease *lease, GError **error)
 
 bool lease_probe(Lease *lease, GError **error)
 {
-    PQclear(ask_holder(lease, "SELECT"));
+    PQclear(ask_holder(lease, "SELECT", NO_PARAMS));
     return lease_touch(lease, error);
 }
 
@@ -245,8 +261,12 @@ Session *lease_borrow_session(Lease *lease, const Stop *stop, GError **error)
     Session *session = g_queue_pop_head(&lease->idle_sessions);
     pthread_mutex_unlock(&lease->mutex);
     if (!session)
-        return session_open(lease->export->options->db, SESSION_READING, stop, error);
+        session = session_open(lease->export->options->db, SESSION_READING, stop, error);
+    if (!session)
+        return NULL;
     session_set_stop(session, stop);
+    LOCKED(&lease->mutex);
+    g_hash_table_insert(lease->readers, session, GINT_TO_POINTER(PQbackendPID(session_connection(session))));
     return session;
 }
 
@@ -259,6 +279,7 @@ void lease_return_session(Lease *lease, Session *session)
     session_set_stop(session, NULL);
 
     LOCKED(&lease->mutex);
+    g_hash_table_remove(lease->readers, session);
     if (!lease->fate && PQtransactionStatus(connection) == PQTRANS_IDLE)
         g_queue_push_head(&lease->idle_sessions, session);
     else

@@ -132,9 +132,19 @@ static bool select_rows(ReadQuery *query, const WireRead *read, const char *colu
 static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const WireRead *read, Rowid last,
                                  GError **error)
 {
-    if (read->n_columns || read->n_request_table || read->first_page || read->end_page)
-        return error_set(error, ERROR_MALFORMED, "large objects are read whole, from the rowid cache on");
-    large_objects_select(query->sql, catalog_large_object_access(catalog), query->shape.after, last);
+    if (read->n_columns || read->first_page || read->end_page)
+        return error_set(error, ERROR_MALFORMED, "large objects are read without columns or a range");
+    LargeObjectAccess access = catalog_large_object_access(catalog);
+    g_autoptr(GString) requested = g_string_new("{}");
+    for (size_t i = 0; i < read->n_request_table; i++) {
+        if (!read->request_table[i]->rowid)
+            return error_set(error, ERROR_MALFORMED, "large objects have no key");
+        sql_array_add(requested, NUMBER(read->request_table[i]->rowid->page));
+    }
+    g_autofree char *objects =
+        g_strdup_printf("(SELECT * FROM %s AS offered WHERE oid = ANY ('%s'))", access.objects, requested->str);
+    access.objects = read->n_request_table ? objects : access.objects;
+    large_objects_select(query->sql, access, query->shape.after, last);
     return true;
 }
 

@@ -5,17 +5,18 @@ bool reading_begin(const LeaseCall *call, size_t reads, GError **error)
     const Snapshot *snapshot = lease_snapshot(call->lease);
     if (reads == 0 || reads > WIRE_MAX_READS)
         return error_set(error, ERROR_MALFORMED, "a call takes 1 to %d reads, not %zu", WIRE_MAX_READS, reads);
-    session_rollback(call->session);
+
     /* The planner would rather read a whole table than a wide range of it. */
     return snapshot_check_sound(snapshot, error) && snapshot_join(snapshot, call->session, error)
-        && session_run(call->session, "SET LOCAL enable_seqscan = off", error);
+        && session_run(call->session, "SET LOCAL enable_seqscan = off; SAVEPOINT reading", error);
 }
 
+/* Going back to the savepoint releases the last read's locks on indexes, and gets past its failure. */
 static Scan *start_with_path(const LeaseCall *call, const ReadQuery *query, const char *path, GError **error)
 {
     g_autofree char *literal = sql_literal(path);
-    g_autofree char *sql =
-        g_strdup_printf("SELECT pg_catalog.set_config('search_path', %s, true); %s", literal, query->sql->str);
+    g_autofree char *sql = g_strdup_printf(
+        "ROLLBACK TO reading; SELECT pg_catalog.set_config('search_path', %s, true); %s", literal, query->sql->str);
     return scan_start(call->session, sql, &query->shape, error);
 }
 
@@ -26,8 +27,7 @@ Scan *reading_start(const LeaseCall *call, const ReadQuery *query, GError **erro
     Scan *scan = start_with_path(call, query, "", &failure);
     if (error_has_sqlstate(failure, "42") && error_context(failure)) {
         g_clear_error(&failure);
-        if (reading_begin(call, 1, &failure))
-            scan = start_with_path(call, query, lease_snapshot(call->lease)->search_path, &failure);
+        scan = start_with_path(call, query, lease_snapshot(call->lease)->search_path, &failure);
     }
     if (scan)
         return scan;

@@ -12,7 +12,7 @@ typedef struct {
     Session *session;
 } LeaseCall;
 
-/* Begins a transaction for `reads` reads, or begins it again after a failure. Refuses too many, or none. */
+/* Begins a transaction for `reads` reads. Refuses too many, or none. */
 MUST_CHECK bool reading_begin(const LeaseCall *call, size_t reads, GError **error);
 
 MUST_CHECK Scan *reading_start(const LeaseCall *call, const ReadQuery *query, GError **error);

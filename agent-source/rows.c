@@ -129,7 +129,7 @@ static bool report_failed_read(Get *get, uint32_t index, const GError *failure, 
     response.read = index;
     response.status = GET_STATUS(FAILED);
     response.failure = message;
-    return rpc_send(get->call->exchange, &response, error) && reading_begin(get->call, 1, error);
+    return rpc_send(get->call->exchange, &response, error);
 }
 
 static bool serve_reads(Get *get, GError **error)

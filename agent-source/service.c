@@ -43,6 +43,8 @@ static bool serve_identify(void *context, RpcExchange *exchange, const void *req
 static Lease *find_lease(const Service *service, const RpcExchange *exchange, const char *id, GError **error)
 {
     g_autoptr(Lease) lease = leases_find(service->leases, id, error);
+    if (lease && exports_have_narrowed(service->exports, lease_export(lease)))
+        lease_lose(lease, "its export no longer offers all that it did");
     return lease && exports_admit(service->exports, lease_export(lease), rpc_client(exchange), error)
         ? g_steal_pointer(&lease)
         : NULL;
@@ -79,7 +81,7 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
     }
 
     g_autoptr(GError) fate = NULL;
-    g_autoptr(Lease) old = *wanted->lease ? leases_find(service->leases, wanted->lease, &fate) : NULL;
+    g_autoptr(Lease) old = *wanted->lease ? find_lease(service, exchange, wanted->lease, &fate) : NULL;
     if (old && g_str_equal(lease_export(old)->name, export->name) && lease_probe(old, &fate))
         return send_catalog(service, exchange, old, identity, NULL, error);
 

@@ -46,12 +46,12 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
 {
     Run *run = job->run;
     bool interrupted = run->id && run->state == RUN_LOADING && !job->rehearsal;
-    /* sync is to the source as it is now, not as an interrupted run saw it. */
-    if (job->syncing && interrupted)
+    /* These two are to the source as it is now, not as an interrupted run saw it. */
+    if ((job->syncing || refresh) && interrupted)
         source_abandon_lease(job->link, run->lease);
-    if (job->syncing)
+    if (job->syncing || refresh)
         run->lease[0] = '\0';
-    interrupted &= !job->syncing;
+    interrupted &= !job->syncing && !refresh;
     job->source = source_open(job->link, run, job->options->export_name, error);
     if (!job->source)
         return false;
@@ -69,21 +69,17 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
     bool loads = planned && *plan == PLAN_LOAD && !job->rehearsal;
     if (!loads && (!same_lease || (*plan == PLAN_RECREATE && planned && !job->rehearsal)))
         source_abandon(job->source);
+    job->run->has_ended &= !(loads && refresh);
     return loads ? ledger_begin_lease(job->session, job->run, catalog, error) : planned;
 }
 
-/*
- * Indexes that are being built are worth waiting for, whatever became of the link. If the run cannot go on, keys
- * and triggers come back.
- */
+/* Indexes that are being built are worth waiting for, whatever became of the link. */
 static bool wind_down(Job *job, Builder *builder, GError **failure, GError **error)
 {
-    if (error_is(*failure, ERROR_DATABASE_GONE) || error_is(*failure, ERROR_STOPPED))
-        return error_pass(error, failure);
     g_autoptr(GError) further = NULL;
     session_rollback(job->session);
-    if (!builder_wait(builder, &further)
-        || (!error_is(*failure, ERROR_LEASE_LOST) && !suspension_end(job->session, &job->unfinished, &further)))
+    if (!error_is(*failure, ERROR_DATABASE_GONE) && !error_is(*failure, ERROR_STOPPED)
+        && !builder_wait(builder, &further))
         log_warning("%s", further->message);
     return error_pass(error, failure);
 }
@@ -116,6 +112,7 @@ static bool revisit(Job *job, AttemptOutcome *outcome, GError **error)
 static bool drop(Job *job, AttemptOutcome *outcome, GError **error)
 {
     *outcome = ATTEMPT_DROPPED;
+    job->recreated_run = job->run->id;
     return job->rehearsal || dropping_run(job, error);
 }
 
@@ -125,10 +122,14 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
     bool ended = run->id && run->state == RUN_ENDED;
     if (run->id && !ended && !job->rehearsal)
         watch_run(job->watch, run->id);
-    bool refresh = ended && job->options->refresh && *may_refresh;
+    bool refresh = run->has_ended && job->options->refresh && *may_refresh;
     /* A service that starts again after a migration must not wipe what has become production. */
-    job->may_truncate = job->options->truncate && !job->retrying && (!ended || refresh);
+    job->may_truncate = job->options->truncate && !job->retrying && (!run->has_ended || refresh);
     *outcome = ATTEMPT_ENDED;
+    if (run->state == RUN_DROPPING && job->retrying) {
+        error_set(error, ERROR_REFUSED, "a run with --recreate was interrupted");
+        return error_set_hint(error, "Run copy to finish it.");
+    }
     if (run->state == RUN_DROPPING)
         return drop(job, outcome, error);
     if (ended && !refresh && !job->syncing && !(job->retrying && has_table(run, has_errors))
@@ -139,7 +140,7 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
     if (run->id && !claims_renew(job, &table_gone, error))
         return false;
     Plan plan = PLAN_LOAD;
-    bool needs_lease = run->state != RUN_FINISHING || job->syncing || table_gone || has_table(run, restarts);
+    bool needs_lease = run->state != RUN_FINISHING || job->syncing || refresh || table_gone || has_table(run, restarts);
     if (needs_lease && !open_lease(job, refresh, table_gone, &plan, error))
         return false;
     if (!job_raise_problem(job, error))

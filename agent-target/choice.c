@@ -59,7 +59,7 @@ static bool is_wanted(const Job *job, Row listed)
     if (g_hash_table_contains(job->finished_runs, GINT_TO_POINTER(row_number(listed, "RunID"))))
         return false;
     if (job->retrying)
-        return ended && row_flag(listed, "incomplete");
+        return row_flag(listed, ended ? "incomplete" : "lacks_rows");
     if ((job->syncing || job->verifying) && !has_patterns(options))
         return !row_flag(listed, "repeated");
     return ended
@@ -116,21 +116,30 @@ bool choice_find_run(Job *job, GError **error)
     if (job->has_ledger && !runs)
         return false;
     bool is_first = g_hash_table_size(job->finished_runs) == 0;
-    int found = job->verifying || !is_first ? -1 : find_unfinished(job, runs);
+    int found = job->verifying ? -1 : find_unfinished(job, runs);
     /* Asking the source who it is costs a round trip, which the last of these rounds need not pay. */
     bool any_wanted = is_first;
     FOR_ROWS(row, runs)
         any_wanted |= is_wanted(job, row);
+    FOR_ROWS(row, runs)
+        found = found < 0 && row_number(row, "RunID") == job->recreated_run ? row.index : found;
     if (found < 0 && any_wanted && !find_recorded(job, runs, &found, error))
         return false;
     job->chosen_run = found < 0 ? 0 : (int)row_number((Row){runs, found}, "RunID");
     if (found < 0) {
-        job->run = is_first && !job->retrying ? choice_new_run(options) : NULL;
+        bool unserved = job->syncing && has_patterns(options) && !job->patterns_served;
+        job->run = (is_first || unserved) && !job->retrying ? choice_new_run(options) : NULL;
         return true;
     }
     g_autoptr(Run) run = ledger_read_run(job->session, (Row){runs, found}, error);
     if (!run)
         return false;
+    if (job->retrying && run->state == RUN_SUPERSEDED) {
+        error_set(error, ERROR_REFUSED,
+                  "rows are missing from the run of %s, and a later run has taken over some of its tables",
+                  run->snapshot_time);
+        return error_set_hint(error, "Run sync, which loads them too.");
+    }
     g_free(run->address);
     run->address = g_strdup(options->from);
     job->run = job->verifying || run->state == RUN_SUPERSEDED ? repeat_run(options, run) : g_steal_pointer(&run);
@@ -139,6 +148,9 @@ bool choice_find_run(Job *job, GError **error)
 
 void choice_finish_run(Job *job)
 {
+    job->recreated_run = 0;
+    job->patterns_served |= g_strv_equal((const char **)job->run->patterns->pdata, (const char **)job->options->tables)
+        && g_strv_equal((const char **)job->run->excludes->pdata, (const char **)job->options->excludes);
     g_hash_table_add(job->finished_runs, GINT_TO_POINTER(job->chosen_run));
     g_hash_table_add(job->finished_runs, GINT_TO_POINTER(job->run->id));
 }

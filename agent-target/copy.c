@@ -6,6 +6,7 @@
 #include "agent-target/check.h"
 #include "agent-target/choice.h"
 #include "agent-target/ledger/store.h"
+#include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 
 #include "common/base/thread.h"
@@ -143,13 +144,29 @@ static bool may_try_again(Copy *copy, GError **error)
     return true;
 }
 
+/* A run that cannot go on must not leave keys and triggers off, whichever attempt suspended them. */
+static void restore_suspended(Job *job, const GError *cause)
+{
+    if (!job->run || !(job->has_ledger || job->run->id) || error_is(cause, ERROR_DATABASE_GONE)
+        || error_is(cause, ERROR_STOPPED))
+        return;
+    g_autoptr(GError) failure = NULL;
+    session_rollback(job->session);
+    if (!suspension_end(job->session, &job->unfinished, &failure))
+        log_warning("%s", failure->message);
+}
+
 /* Returns whether there is more to do. */
 static bool attempt(Copy *copy, GError **error)
 {
     Job *job = &copy->job;
     AttemptOutcome outcome = ATTEMPT_WAS_OVER;
-    if (!begin_attempt(copy, error) || (job->run && !attempt_run(job, &copy->may_refresh, &outcome, error)))
-        return may_try_again(copy, error);
+    if (!begin_attempt(copy, error) || (job->run && !attempt_run(job, &copy->may_refresh, &outcome, error))) {
+        if (may_try_again(copy, error))
+            return true;
+        restore_suspended(job, *error);
+        return false;
+    }
     if (outcome == ATTEMPT_DROPPED)
         return true;
     if (!job->run) {
@@ -181,11 +198,11 @@ static ExitStatus run_job(const TargetOptions *options, bool retrying, bool sync
     for (bool more = true; more; job_end_attempt(&copy.job))
         more = attempt(&copy, &failure);
 
-    if (error_is(failure, ERROR_STOPPED))
+    if (error_is(failure, ERROR_STOPPED) || (error_is(failure, ERROR_DATABASE_GONE) && copy.backend_pid))
         error_set_hint(&failure,
                        "Run the same command again to go on. Any keys and triggers that were suspended for the "
                        "load stay so until then, or until \"longhaul-target forget\".");
-    if (failure)
+    if (failure && !error_is(failure, ERROR_STOPPED))
         report_give_up(report, failure);
     report_summary(report);
     (void)fputs(verdict->str, stdout);

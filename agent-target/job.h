@@ -20,6 +20,9 @@ typedef struct {
     GHashTable *finished_runs; /* The ids of those that the command is done with. */
     int chosen_run;            /* The id of the recorded run that the attempt is for, or 0. */
 
+    int recreated_run;    /* The id of the one that --recreate has dropped, and whose patterns the next takes. */
+    bool patterns_served; /* One of the finished runs had the command's patterns. */
+
     /* These belong to one attempt. A new connection to the database, or a new lease, begins another. */
     Session *session; /* It has the lock, and belongs to the main thread. */
     bool has_ledger;

@@ -14,7 +14,7 @@
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 
-static bool prepare_tables(Job *job, GError **error)
+static bool prepare_tables(Job *job, Builder *builder, GError **error)
 {
     g_autoptr(GPtrArray) written = plan_written_tables(job);
     g_autoptr(GPtrArray) none = g_ptr_array_new();
@@ -23,7 +23,14 @@ static bool prepare_tables(Job *job, GError **error)
         if (!suspension_begin(job->session, none, error) || !steps_define(job->session, job->run, error))
             return false;
     }
-    return suspension_begin(job->session, written, error) && emptying_run(job->session, job->run, error);
+    if (!suspension_begin(job->session, written, error) || !emptying_run(job->session, job->run, error))
+        return false;
+    for (size_t i = 0; i < job->run->tables->len; i++) {
+        Table *table = job->run->tables->pdata[i];
+        if (table->state == TABLE_COMPLETED && !table->analyzed)
+            builder_add_table(builder, table);
+    }
+    return true;
 }
 
 /* The first rows cross the link while the tables are made ready for them. */
@@ -31,7 +38,7 @@ static bool load_tables(Job *job, Builder *builder, bool prepared, GError **erro
 {
     Feed *feed = feed_start(job->source, job->run, (size_t)job->options->jobs, (uint32_t)job->properties->fetch_count,
                             job->report);
-    bool loaded = prepared || prepare_tables(job, error);
+    bool loaded = prepared || prepare_tables(job, builder, error);
     if (loaded && feed_parcel_count(feed) > 0) {
         report_stage(job->report, "copying rows");
         loaded = loader_run(job, feed, builder, error);
@@ -132,8 +139,6 @@ bool transfer_run(Job *job, Builder *builder, GError **error)
         reconciled &= !table->outdated;
         if (table->state == TABLE_FAILED && !table->outdated)
             g_ptr_array_add(failed, table);
-        if (table->state == TABLE_COMPLETED && !table->analyzed)
-            builder_add_table(builder, table);
     }
     return (!reconciled || ledger_set_reconciled(job->session, job->run, error))
         && load_tables(job, builder, false, error)

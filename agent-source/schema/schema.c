@@ -14,7 +14,8 @@ enum {
 
 /*
  * Grants come after whatever needs the owner's full rights, and before refreshes, which run as their views' owners.
- * Event triggers come last, so that no step fires them.
+ * Comments on constraints join them, since older pg_dumps put some too early. Event triggers come last, so that no step
+ * fires them.
  */
 typedef enum {
     PHASE_BEFORE_ROWS,
@@ -39,7 +40,7 @@ static Phase phase_of(const Entry *entry)
     else if (begins_with(entry, "REFRESH"))
         phase = PHASE_REFRESHES;
     else if (entry->catalog == CLASS_DEFAULT_ACL || begins_with(entry, "GRANT") || begins_with(entry, "REVOKE")
-             || begins_with(entry, "SET SESSION"))
+             || begins_with(entry, "SET SESSION") || begins_with(entry, "COMMENT ON CONSTRAINT"))
         phase = PHASE_GRANTS;
     for (size_t i = 0; i < entry->needs->len; i++)
         phase = MAX(phase, (Phase)((const Entry *)entry->needs->pdata[i])->phase);

@@ -1,7 +1,6 @@
 #include "agent-target/compare/difference.h"
 
 #include "agent-target/plan/access.h"
-#include "agent-target/plan/contents.h"
 
 enum {
     ROWIDS_PER_DELETE = 10000
@@ -25,7 +24,7 @@ Difference *difference_new(GPtrArray *group)
         const Table *table = group->pdata[i];
         for (size_t j = 0; j < table->ranges->len; j++) {
             Range *range = table->ranges->pdata[j];
-            if (range->done || range->cache->len > 0)
+            if (range_is_begun(range))
                 g_ptr_array_add(difference->ranges, range);
         }
     }
@@ -67,13 +66,16 @@ static bool read_rows(Session *session, void *data, GError **error)
     return scan && scan_each(scan, reading->visit, reading->data, error);
 }
 
-bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf, uint32_t first_page, uint32_t end_page, ScanVisitor *visit, void *data, GError **error)
+bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf, uint32_t first_page,
+                          uint32_t end_page, ScanVisitor *visit, void *data, GError **error)
 {
     const Table *table = difference_table(difference);
     const char *condition = table->source->condition;
-    g_autofree char *columns = contents_columns(table);
+    const char *columns = table->select_list->str;
     g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql, *condition ? "SELECT ctid%s%s FROM (SELECT ctid, * FROM ONLY %s %s\n) t WHERE true" : "SELECT ctid%s%s FROM ONLY %s%s WHERE true",
+    g_string_printf(sql,
+                    *condition ? "SELECT ctid%s%s FROM (SELECT ctid, * FROM ONLY %s %s\n) t WHERE true"
+                               : "SELECT ctid%s%s FROM ONLY %s%s WHERE true",
                     *columns ? ", " : "", columns, leaf->name, condition);
     if (first_page)
         g_string_append_printf(sql, " AND ctid >= '(%u,0)'", first_page);
@@ -118,14 +120,15 @@ bool difference_locate_extra(Difference *difference, Session *session, ScanVisit
 bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted, GError **error)
 {
     const Table *table = difference_table(difference);
-    g_autofree char *columns = contents_columns(table);
+    const char *columns = table->select_list->str;
     g_autoptr(GString) sql = g_string_new(NULL);
     for (size_t i = 0; i < difference->leaves->len; i++) {
         const Leaf *leaf = difference->leaves->pdata[i];
         for (guint next = 0; next < leaf->extra_rowids->len;) {
             g_string_printf(sql, "DELETE FROM ONLY %s WHERE ctid = ANY ('{", leaf->name);
             for (guint listed = 0; listed < ROWIDS_PER_DELETE && next < leaf->extra_rowids->len; listed++, next++) {
-                rowid_print(g_string_append(sql, listed ? ",\"" : "\""), g_array_index(leaf->extra_rowids, Rowid, next));
+                rowid_print(g_string_append(sql, listed ? ",\"" : "\""),
+                            g_array_index(leaf->extra_rowids, Rowid, next));
                 g_string_append_c(sql, '"');
             }
             g_string_append_printf(sql, "}') RETURNING ctid%s%s", *columns ? ", " : "", columns);

@@ -52,9 +52,10 @@ static void read_table(Run *run, Row row)
     table->as_text = row_flag(row, "AsText");
     table->size_bytes = (uint64_t)row_number(row, "SizeBytes");
     table->must_empty = row_flag(row, "MustEmpty");
-    table->may_replace = row_flag(row, "MayReplace");
+    table->rows_to_empty = table->must_empty ? (uint64_t)row_number(row, "RowsToEmpty") : 0;
     table->analyzed = row_flag(row, "Analyzed");
     table->state = state_of(row, TABLE_STATES);
+    table->may_replace = row_flag(row, "MayReplace") && table->state != TABLE_COMPLETED;
     table->errors = (uint64_t)row_number(row, "errors");
     table->waived = (uint64_t)row_number(row, "waived");
     table->has_superseded = row_flag(row, "superseded");
@@ -105,6 +106,7 @@ Run *ledger_read_run(Session *session, Row listed, GError **error)
     run->no_owner = row_flag(listed, "NoOwner");
     run->lease = row_copy(listed, "Lease");
     run->reconciled = row_flag(listed, "Reconciled");
+    run->has_ended = row_flag(listed, "HasEnded");
     run->snapshot_time = row_copy(listed, "SnapshotTime");
     run->search_path = row_copy(listed, "SearchPath");
     run->time_zone = row_copy(listed, "TimeZone");
@@ -164,7 +166,7 @@ static bool insert_ranges(Session *session, const GPtrArray *tables, bool progre
 
 static bool restart_tables(Session *session, Run *run, GError **error)
 {
-    g_autoptr(Bulk) tables = bulk_new(13);
+    g_autoptr(Bulk) tables = bulk_new(14);
     for (size_t i = 0; i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
         if (table->restart)
@@ -172,7 +174,7 @@ static bool restart_tables(Session *session, Run *run, GError **error)
                      PARAMS(NUMBER(run->id), NUMBER(table->kind), table->schema, table->name, table->destination,
                             table->scope, table->column_list, BOOLEAN(table->as_text), NUMBER(table->size_bytes),
                             BOOLEAN(table->must_empty), BOOLEAN(table->may_replace), NUMBER(table->ranges->len),
-                            table->readback));
+                            table->readback, NUMBER(table->rows_to_empty)));
     }
     g_autoptr(PGresult) begun = session_query(session, SQL_TABLES_BEGIN, bulk_parameters(tables), error);
     g_autoptr(GPtrArray) restarted = g_ptr_array_new();
@@ -203,7 +205,7 @@ bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, 
     g_autoptr(PGresult) leased =
         session_query(session, SQL_RUN_LEASE,
                       PARAMS(NUMBER(run->id), catalog->lease, catalog->snapshot_time, catalog->search_path,
-                             run->address, NUMBER(STEP_KIND(REFRESH)), time_zone),
+                             run->address, NUMBER(STEP_KIND(REFRESH)), time_zone, BOOLEAN(run->has_ended)),
                       error);
     if (!leased)
         return false;
@@ -256,8 +258,9 @@ bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError 
 bool ledger_set_state(Session *session, Run *run, RunState state, GError **error)
 {
     run->state = state;
-    return session_runf(session, error, "BEGIN; UPDATE longhaul.Run SET State = '%s' WHERE RunID = %d",
-                        RUN_STATES[state], run->id)
+    return session_runf(session, error,
+                        "BEGIN; UPDATE longhaul.Run SET State = '%s', HasEnded = HasEnded OR %s WHERE RunID = %d",
+                        RUN_STATES[state], state == RUN_ENDED ? "true" : "false", run->id)
         && store_commit_durably(session, error);
 }
 

@@ -6,7 +6,7 @@
 
 /*
  * A row for each run, oldest first, with the columns of longhaul.Run, `same_patterns` (as those given) and
- * `repeated` (by a later run) and `incomplete`.
+ * `repeated` (by a later run), `lacks_rows` and `incomplete`.
  */
 MUST_CHECK PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes, GError **error);
 RunState ledger_run_state(Row listed);

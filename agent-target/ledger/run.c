@@ -33,6 +33,7 @@ static void table_free(void *data)
     g_ptr_array_unref(table->columns);
     g_ptr_array_unref(table->column_differences);
     g_ptr_array_unref(table->index_steps);
+    g_string_free(table->select_list, true);
     g_array_unref(table->length_limits);
     g_free(table);
 }
@@ -89,6 +90,7 @@ Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V
     table->columns = g_ptr_array_new();
     table->column_differences = g_ptr_array_new_with_free_func(g_free);
     table->index_steps = g_ptr_array_new();
+    table->select_list = g_string_new(NULL);
     table->length_limits = g_array_new(false, false, sizeof(LengthLimit));
     g_ptr_array_add(run->tables, table);
     g_hash_table_insert(run->by_name, table->quoted, table);

@@ -51,6 +51,7 @@ struct Table {
     const char *label;                                  /* For people. */
     char *destination, *scope, *column_list, *readback; /* SQL: see ledger_create.sql. */
     bool as_text, must_empty, may_replace, analyzed;
+    uint64_t rows_to_empty; /* With `must_empty`: those that Longhaul had loaded. */
     uint64_t size_bytes;
     _Atomic TableState state;
     GPtrArray *ranges;
@@ -60,7 +61,8 @@ struct Table {
 
     /* Known only under a lease. */
     const WireTable *source;
-    GPtrArray *columns; /* Of `source`: those that are copied. */
+    GPtrArray *columns;   /* Of `source`: those that are copied. */
+    GString *select_list; /* Those as a list that gives the target's values as the source would send them. */
     GArray *length_limits;
     bool existed; /* The destination was there before this process looked. */
     bool truncatable;
@@ -91,6 +93,7 @@ struct Run {
     char *address, *export_name, *database_id;
     GPtrArray *patterns, *excludes; /* Each ends with a NULL that its length does not count. */
     bool no_owner;
+    bool has_ended;  /* At some time since it began or was refreshed, so its tables may be in use. */
     bool read_only;  /* It is only compared, and no ledger has it. */
     bool reconciled; /* All that the ledger has of it holds under its lease. */
     char *lease, *snapshot_time, *search_path, *time_zone;
@@ -151,6 +154,12 @@ static inline bool table_is_large_objects(const Table *table)
 static inline bool table_is_loading(const Table *table)
 {
     return table->state == TABLE_IN_PROCESS && !table->given_up;
+}
+
+/* One that has ended without a row counts too. */
+static inline bool range_is_begun(const Range *range)
+{
+    return range->done || range->cache->len > 0;
 }
 
 /* How much of its table the range has covered, from 0 to 1. */

@@ -7,7 +7,7 @@
 static bool begin_and_empty(Session *session, const Table *table, GError **error)
 {
     if (table_is_large_objects(table))
-        return large_objects_empty(session, error) && session_run(session, "BEGIN", error);
+        return large_objects_empty(session, table, error) && session_run(session, "BEGIN", error);
     g_autofree char *search_path = run_search_path_sql(table->run); /* For the functions in its indexes. */
     if (table->kind == TABLE_KIND(EXTENSION_CONFIGURATION))
         return session_runf(session, error, "BEGIN; %s DELETE FROM %s", search_path, table->scope);
@@ -31,6 +31,7 @@ bool emptying_run(Session *session, Run *run, GError **error)
         for (size_t j = 0; j < group->len; j++) {
             Table *table = group->pdata[j];
             table->must_empty = false;
+            table->rows_to_empty = 0;
             sql_array_add(ids, NUMBER(table->id));
         }
         if (!begin_and_empty(session, first, error)

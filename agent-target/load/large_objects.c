@@ -62,14 +62,19 @@ static bool set_properties(Session *session, const Run *run, Oid object, const C
 
 static bool create_object(Session *session, const Table *table, Oid object, GError **error)
 {
-    static const char UNLINK[] = "SELECT lo_unlink(oid) FROM pg_largeobject_metadata WHERE oid = $1";
     g_autoptr(PGresult) unlinked =
-        table->may_replace ? session_query_often(session, UNLINK, PARAMS(NUMBER(object)), error) : NULL;
-    if (table->may_replace && !unlinked)
-        return false;
-    g_autoptr(PGresult) created =
-        session_query_often(session, "INSERT INTO longhaul.LargeObject VALUES (lo_create($1)) ON CONFLICT DO NOTHING",
-                            PARAMS(NUMBER(object)), error);
+        session_query_often(session, SQL_LARGE_OBJECT_UNLINK,
+                            PARAMS(NUMBER(object), table->run->database_id, BOOLEAN(table->may_replace)), error);
+    g_autoptr(PGresult) created = unlinked
+        ? session_query_often(session,
+                              "INSERT INTO longhaul.LargeObject VALUES (lo_create($1), $2) ON CONFLICT (ObjectID) DO "
+                              "UPDATE SET DatabaseID = $2",
+                              PARAMS(NUMBER(object), table->run->database_id), error)
+        : NULL;
+    if (!created && error_has_sqlstate(*error, "23505"))
+        error_set_hint(
+            error,
+            "The target has its own with that OID. To replace it, run copy with --truncate, or sync with --adopt.");
     return created || error_wrap(error, "could not create large object %u", object);
 }
 
@@ -100,26 +105,29 @@ bool large_objects_write(Session *session, const Run *run, const Table *table, c
 }
 
 /* Removes those that Longhaul made, of the array `objects` or with NULL of all. */
-static bool unlink_objects(Session *session, const char *objects, uint64_t *count, GError **error)
+static bool unlink_objects(Session *session, const Table *table, const char *objects, uint64_t *count, GError **error)
 {
-    for (;;) {
-        g_autoptr(PGresult) removed = session_query(session, SQL_LARGE_OBJECTS_UNLINK, PARAMS(objects), error);
+    while (!table->source->partial) {
+        g_autoptr(PGresult) removed =
+            session_query(session, SQL_LARGE_OBJECTS_UNLINK, PARAMS(objects, table->run->database_id), error);
         if (!removed || PQntuples(removed) == 0)
             return removed != NULL;
         *count += (uint64_t)PQntuples(removed);
     }
+    return true;
 }
 
-bool large_objects_empty(Session *session, GError **error)
+bool large_objects_empty(Session *session, const Table *table, GError **error)
 {
-    return unlink_objects(session, NULL, &(uint64_t){0}, error);
+    return unlink_objects(session, table, NULL, &(uint64_t){0}, error);
 }
 
-/* The fetching of the objects up to `last`. */
+/* The fetching of objects [first, end) of `wanted`. */
 typedef struct {
     Job *job;
     Table *table;
-    Oid last;
+    const GArray *wanted;
+    guint first, end;
     BatchStream stream;
 } Replacing;
 
@@ -129,7 +137,11 @@ static void *request_objects(void *data)
     if (replacing->stream.ended)
         return NULL;
     WireRead *read = table_read(replacing->table);
-    read->last = wire_rowid(rowid_make(replacing->last, UINT32_MAX));
+    for (guint i = replacing->first; i < replacing->end; i++) {
+        WireRequestedRow *row = wire_requested_row_new();
+        row->rowid = wire_rowid(rowid_make(g_array_index(replacing->wanted, Oid, i), 0));
+        WIRE_ADD(read, request_table, row);
+    }
     return batches_resume(&replacing->stream, replacing->job->source, (uint32_t)replacing->job->properties->fetch_count,
                           read);
 }
@@ -154,28 +166,12 @@ static bool receive_objects(void *data, void *response, GError **error)
     return true;
 }
 
-static int compare_oids(const void *a, const void *b)
+static bool replace_objects(Job *job, Table *table, const GArray *wanted, GError **error)
 {
-    return (*(const Oid *)a > *(const Oid *)b) - (*(const Oid *)a < *(const Oid *)b);
-}
-
-/* Objects with no equal one between them are fetched in one read. */
-static bool replace_objects(Job *job, Table *table, GError **error)
-{
-    const GArray *equal = job->large_objects->equal, *changed = job->large_objects->changed;
-    g_autoptr(GArray) wanted =
-        g_array_append_vals(g_array_copy(job->large_objects->missing), changed->data, changed->len);
-    g_array_sort(wanted, compare_oids);
     bool replaced = true;
-    for (guint first = 0, end = 0, barrier = 0; replaced && first < wanted->len; first = end) {
-        Oid object = g_array_index(wanted, Oid, first);
-        while (barrier < equal->len && g_array_index(equal, Oid, barrier) < object)
-            barrier++;
-        while (end < wanted->len
-               && (barrier == equal->len || g_array_index(wanted, Oid, end) < g_array_index(equal, Oid, barrier)))
-            end++;
-        Replacing replacing = {job, table, g_array_index(wanted, Oid, end - 1), batches_stream()};
-        replacing.stream.position = rowid_make(object, 0) - 1;
+    for (guint first = 0; replaced && first < wanted->len; first += WIRE_MAX_REQUESTED_ROWS) {
+        Replacing replacing = {
+            job, table, wanted, first, MIN(wanted->len, first + WIRE_MAX_REQUESTED_ROWS), batches_stream()};
         replaced = session_run(job->session, "BEGIN", error)
             && batches_drain(&replacing.stream, job->source, LINK_CONTROL,
                              &(LinkCall){&RPC_GET, request_objects, receive_objects, &replacing}, NULL, error)
@@ -187,7 +183,7 @@ static bool replace_objects(Job *job, Table *table, GError **error)
 
 bool large_objects_repair(Job *job, GError **error)
 {
-    static const char ADOPT[] = "INSERT INTO longhaul.LargeObject SELECT unnest($1::oid[]) ON CONFLICT DO NOTHING";
+    static const char ADOPT[] = "INSERT INTO longhaul.LargeObject SELECT unnest($1::oid[]), $2 ON CONFLICT DO NOTHING";
     static const char FORGET[] =
         "DELETE FROM longhaul.LargeObject WHERE NOT EXISTS (SELECT FROM pg_largeobject_metadata WHERE oid = ObjectID)";
     Table *table = run_find_table(job->run, "pg_catalog", "pg_largeobject");
@@ -197,11 +193,13 @@ bool large_objects_repair(Job *job, GError **error)
     bool adopts_extra = job->options->adopt && job->run->patterns->len + job->run->excludes->len == 0
         && !job->source->catalog->restricted;
     table->may_replace = true;
-    if (!session_execute(job->session, ADOPT, PARAMS(equal), error)
-        || (adopts_extra && !session_execute(job->session, ADOPT, PARAMS(extra), error))
-        || !replace_objects(job, table, error) || !unlink_objects(job->session, extra, &table->rows_removed, error))
+    if (!session_execute(job->session, ADOPT, PARAMS(equal, job->run->database_id), error)
+        || (adopts_extra && !session_execute(job->session, ADOPT, PARAMS(extra, job->run->database_id), error))
+        || !replace_objects(job, table, job->large_objects->missing, error)
+        || !replace_objects(job, table, job->large_objects->changed, error)
+        || !unlink_objects(job->session, table, extra, &table->rows_removed, error))
         return false;
-    if (table->rows_removed < job->large_objects->extra->len)
+    if (!table->source->partial && table->rows_removed < job->large_objects->extra->len)
         log_warning("large objects that only the target has, and that Longhaul did not make, are kept");
     table->rows_removed += job->large_objects->changed->len;
     return session_run(job->session, FORGET, error);

@@ -179,10 +179,21 @@ static bool remove_rows(const Applying *applying, const Difference *difference, 
         *removed = difference->target.digest;
         return session_runf(session, error, "DELETE FROM %s", difference_table(difference)->scope);
     }
-    g_autofree char *time_zone = run_time_zone_sql(applying->job->run);
-    return session_run(session, "SET LOCAL TimeZone = 'GMT'", error)
-        && difference_delete_extra(difference, session, removed, error)
-        && session_runf(session, error, "%s SET LOCAL enable_seqscan = on", time_zone);
+    /* The rows must print as they did when they were hashed, which is as in access_read. */
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *search_path = run_search_path_sql(applying->job->run);
+    bool deleted =
+        session_run(session, "SET LOCAL TimeZone = 'GMT'; SET LOCAL search_path = ''; SAVEPOINT deleting", &failure)
+        && difference_delete_extra(difference, session, removed, &failure);
+    if (error_has_sqlstate(failure, "42") && error_context(failure)) {
+        g_clear_error(&failure);
+        *removed = (Digest){0};
+        deleted = session_runf(session, &failure, "ROLLBACK TO deleting; %s", search_path)
+            && difference_delete_extra(difference, session, removed, &failure);
+    }
+    return (deleted || error_pass(error, &failure))
+        && session_run(session, "RELEASE deleting; SET LOCAL enable_seqscan = on", error)
+        && sifter_prepare(session, applying->job->run, error);
 }
 
 /* The full hashes of what went and what came must turn the target's digest into the source's. */

@@ -26,7 +26,7 @@ static bool refuse_foreign_rows(const Job *job, const GPtrArray *tables, GError 
     if (tables->len > NAMED_TABLES)
         g_string_append_printf(others, " and %u more", tables->len - NAMED_TABLES);
 
-    if (table_rows_loaded(first) > 0)
+    if (table_rows_loaded(first) + first->rows_to_empty > 0)
         error_set(error, ERROR_REFUSED, "someone has written to %s at the target since Longhaul loaded it", name);
     else
         error_set(error, ERROR_REFUSED, "%s already holds rows at the target", name);
@@ -40,14 +40,14 @@ static bool refuse_foreign_rows(const Job *job, const GPtrArray *tables, GError 
         return error_set_hint(error,
                               "Check --db. To replace those rows, add --truncate; to leave a table alone, --exclude.");
     return error_set_hint(error, "To replace what is there with the source's rows, run sync, or copy with %s.",
-                          job->run->state == RUN_ENDED ? "--refresh --truncate" : "--truncate");
+                          job->run->has_ended ? "--refresh --truncate" : "--truncate");
 }
 
 static bool refuse_missing(const Job *job, const Table *table, Contents contents, GError **error)
 {
     error_set(error, ERROR_REFUSED, "%s, which the run of %s filled, is %s", table->label, job->run->snapshot_time,
               contents == CONTENTS_EMPTIED ? "empty" : "gone");
-    return error_set_hint(error, "To copy again, run copy with %s%s.", job->run->state == RUN_ENDED ? "--refresh " : "",
+    return error_set_hint(error, "To copy again, run copy with %s%s.", job->run->has_ended ? "--refresh " : "",
                           contents == CONTENTS_EMPTIED ? "" : "--recreate");
 }
 
@@ -60,8 +60,8 @@ bool claims_renew(Job *job, bool *table_gone, GError **error)
         const GPtrArray *group = groups->pdata[i];
         Table *first = group->pdata[0];
         Contents contents = CONTENTS_ACCOUNTED;
-        if (!first->must_empty
-            && !(job->syncing ? contents_glance : contents_examine)(job->session, group, &contents, error))
+        bool allowed = first->must_empty && (first->may_replace || first->kind != TABLE_KIND(ORDINARY));
+        if (!allowed && !(job->syncing ? contents_glance : contents_examine)(job->session, group, &contents, error))
             return false;
         if (contents == CONTENTS_NO_TABLE && defined && !job->options->recreate)
             return refuse_missing(job, first, contents, error);
@@ -208,9 +208,13 @@ static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GP
     }
     if (contents != CONTENTS_FOREIGN && !claim)
         return true;
-    if (claim && contents == CONTENTS_ACCOUNTED && !claims_check_reload(job, claim->group, error))
+    if (claim && contents == CONTENTS_ACCOUNTED && !((const Table *)claim->group->pdata[0])->must_empty
+        && !claims_check_reload(job, claim->group, error))
         return false;
     mark_for_emptying(group, contents == CONTENTS_FOREIGN);
+    for (size_t i = 0; claim && i < claim->group->len; i++)
+        first->rows_to_empty +=
+            table_rows_loaded(claim->group->pdata[i]) + ((const Table *)claim->group->pdata[i])->rows_to_empty;
     return check_whole_tree(first, error);
 }
 

@@ -1,7 +1,7 @@
 #include "agent-target/plan/contents.h"
 
 #include "agent-target/plan/access.h"
-#include "agent-target/plan/types.h"
+
 #include "agent-target/sql.h"
 #include "common/pg/copy.h"
 
@@ -11,7 +11,7 @@ static uint64_t rows_loaded(const GPtrArray *group)
 {
     uint64_t rows = 0;
     for (size_t i = 0; i < group->len; i++)
-        rows += table_rows_loaded(group->pdata[i]);
+        rows += table_rows_loaded(group->pdata[i]) + ((const Table *)group->pdata[i])->rows_to_empty;
     return rows;
 }
 
@@ -24,25 +24,11 @@ static bool glance(Session *session, const GPtrArray *group, Contents *contents,
     return any != NULL;
 }
 
-/* The target's column may have another type, now or later, which prints the same value in another way. */
-char *contents_columns(const Table *table)
-{
-    GString *sql = g_string_new(NULL);
-    for (size_t i = 0; i < table->columns->len; i++) {
-        const WireColumn *column = table->columns->pdata[i];
-        g_autofree char *type = types_cast_name(column);
-        sql_append_name(g_string_append(sql, i ? ", " : ""), column->name);
-        if (type)
-            g_string_append_printf(sql, "::%s", type);
-    }
-    return g_string_free(sql, false);
-}
-
 void contents_set_readback(Table *table)
 {
-    g_autofree char *columns = contents_columns(table);
+
     g_free(table->readback);
-    table->readback = g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", columns, table->scope,
+    table->readback = g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", table->select_list->str, table->scope,
                                       table->as_text ? "" : " (FORMAT binary)");
 }
 
@@ -111,11 +97,16 @@ static bool examine(Session *session, const GPtrArray *group, Contents *contents
         return false;
     uint64_t rows = (uint64_t)row_number(first_row(counted), "count");
     *contents = rows == loaded ? CONTENTS_ACCOUNTED : rows == 0 ? CONTENTS_EMPTIED : CONTENTS_FOREIGN;
-    return rows != loaded || !row_flag(first_row(counted), "written") || hash(session, group, contents, error);
+    if (rows != loaded || !row_flag(first_row(counted), "written"))
+        return true;
+    /* Rows that wait to be emptied have no digests any more. */
+    *contents = CONTENTS_FOREIGN;
+    return ((const Table *)group->pdata[0])->must_empty || hash(session, group, contents, error);
 }
 
 /* The target may have large objects of its own, but not while the source's could collide with them. */
-static bool inspect_large_objects(Session *session, const Table *table, Contents *contents, GError **error)
+static bool inspect_large_objects(Session *session, const Table *table, bool thorough, Contents *contents,
+                                  GError **error)
 {
     bool begun = table_rows_loaded(table) > 0;
     g_autoptr(PGresult) state = session_query(
@@ -131,7 +122,11 @@ static bool inspect_large_objects(Session *session, const Table *table, Contents
     *contents = present == row_number(first_row(state), "made") ? CONTENTS_ACCOUNTED
         : present == 0                                          ? CONTENTS_EMPTIED
                                                                 : CONTENTS_FOREIGN;
-    return true;
+    if (*contents != CONTENTS_ACCOUNTED || !thorough || !row_flag(first_row(state), "pages_readable"))
+        return true;
+    g_autoptr(PGresult) written = session_query(session, SQL_LARGE_OBJECTS_WRITTEN, PARAMS(NUMBER(table->id)), error);
+    *contents = PQntuples(written) > 0 ? CONTENTS_FOREIGN : CONTENTS_ACCOUNTED;
+    return written != NULL;
 }
 
 typedef struct {
@@ -151,7 +146,7 @@ static bool inspect(Session *session, const GPtrArray *group, Inspection *inspec
 {
     const Table *table = group->pdata[0];
     if (table_is_large_objects(table))
-        return inspect_large_objects(session, table, contents, error);
+        return inspect_large_objects(session, table, inspection != glance, contents, error);
     g_autoptr(GError) failure = NULL;
     Look taken = {group, inspection};
     bool seen = access_read(session, table->run, table->destination, look, &taken, &failure);

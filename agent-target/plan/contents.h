@@ -23,10 +23,7 @@ MUST_CHECK bool contents_glance(Session *session, const GPtrArray *group, Conten
 /* The same by hashing every row, which misses nothing. */
 MUST_CHECK bool contents_hash(Session *session, const GPtrArray *group, Contents *contents, GError **error);
 
-/* The table's columns as a list that gives their values as the source would. */
-char *contents_columns(const Table *table);
-
-/* Sets its `readback`, for the columns and the format that it now has. */
+/* Sets the table's `readback`, for the columns and the format that it now has. */
 void contents_set_readback(Table *table);
 
 /* Adds the rows of a COPY TO STDOUT to `digest`. */

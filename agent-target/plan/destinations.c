@@ -189,6 +189,8 @@ static bool match_columns(const Survey *survey, Table *table, const Existing *ex
         LengthLimit limit = {table->columns->len, types_length_limit(from, to)};
         if (limit.characters)
             g_array_append_val(table->length_limits, limit);
+        g_autofree char *value = types_read_back(from, to);
+        g_string_append_printf(table->select_list, "%s%s", table->columns->len ? ", " : "", value);
         g_ptr_array_add(table->columns, from);
     }
     return as_text;

@@ -8,6 +8,7 @@
 #include "agent-target/plan/destinations.h"
 #include "agent-target/plan/privileges.h"
 #include "agent-target/plan/reconciliation.h"
+#include "agent-target/schema/dropping.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 #include "common/base/problems.h"
@@ -42,6 +43,7 @@ static bool restart_tables(Job *job, GError **error)
             Table *table = group->pdata[j];
             table->restart = true;
             table->must_empty = must_empty || has_rows;
+            table->rows_to_empty += table_rows_loaded(table);
             contents_set_readback(table);
             table->errors = table->waived = 0;
             table->analyzed = false;
@@ -54,20 +56,24 @@ static bool restart_tables(Job *job, GError **error)
 static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
 {
     Run *run = job->run;
+    /* The schema of a source that has problems is not whole. */
+    if (job->source->catalog->n_problems > 0)
+        return job_raise_problem(job, error);
     g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, error);
     if (!schema)
         return false;
-    g_autofree char *change = job->problems->len ? NULL : adoption_find_change(run, job->source->catalog, schema);
+    g_autofree char *change = adoption_find_change(run, job->source->catalog, schema);
     if (change && !job->options->recreate) {
         error_set(error, ERROR_REFUSED, "the source's schema has changed since the run began: %s", change);
         return error_set_hint(error, "To drop what Longhaul created here and copy it all again, run %s--recreate.",
-                              job->syncing                  ? "sync with "
-                                  : run->state == RUN_ENDED ? "copy with --refresh "
-                                                            : "copy with ");
+                              job->syncing         ? "sync with "
+                                  : run->has_ended ? "copy with --refresh "
+                                                   : "copy with ");
     }
     if (change || recreate) {
         *plan = PLAN_RECREATE;
-        return adoption_check_requirements(job->session, run, schema, error);
+        return goes_on(job, dropping_check(job->session, run, error), error)
+            && adoption_check_requirements(job->session, run, schema, error);
     }
     for (size_t i = 0; i < run->tables->len; i++)
         ((Table *)run->tables->pdata[i])->restart |= refresh;
@@ -171,6 +177,10 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     bool compares = !holds && job->problems->len == 0 && !(job->rehearsal && !job->options->dry_run);
     if ((compares && !reconciliation_plan(job, error)) || !restart_tables(job, error))
         return false;
+    job->run->has_ended |= job->syncing && job->differences && job->differences->len > 0 && !job->run->id;
+    Table *objects = run_find_table(job->run, "pg_catalog", "pg_largeobject");
+    if (objects)
+        objects->may_replace |= job->may_truncate;
     warn_of_idle_caps(job);
     g_autoptr(GPtrArray) written = plan_written_tables(job);
     check_emptying(job, written);

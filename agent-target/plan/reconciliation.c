@@ -24,11 +24,18 @@ static bool find_extent(Job *job, const GPtrArray *group, Extent *extent, GError
     for (size_t i = 0; i < group->len; i++) {
         const Table *table = group->pdata[i];
         loading |= table->state == TABLE_IN_PROCESS;
-        begun |= table_rows_read(table) > 0 || table->state != TABLE_IN_PROCESS;
+        begun |= table->state != TABLE_IN_PROCESS;
+        for (size_t j = 0; j < table->ranges->len; j++)
+            begun |= range_is_begun(table->ranges->pdata[j]);
         restart |= table->restart;
         skip |= table->must_empty || table->given_up || !(table->existed || table_is_large_objects(table));
     }
     *extent = skip || restart || !begun ? EXTENT_NOTHING : EXTENT_READ;
+    /* Large objects are compared one by one, which a part of one cannot be. */
+    if (job->syncing && table_is_large_objects(group->pdata[0]) && (job->has_ledger || job->options->adopt)) {
+        *extent = skip ? EXTENT_NOTHING : EXTENT_WHOLE;
+        return true;
+    }
     if (!job->syncing || skip || (loading && begun))
         return true;
     Contents contents = CONTENTS_FOREIGN;
@@ -78,9 +85,10 @@ static bool check_large_objects(Job *job, GError **error)
     if (job->options->adopt || job->large_objects->changed->len == 0)
         return true;
     g_autofree char *changed = large_objects_array(job->large_objects->changed);
-    g_autoptr(PGresult) foreign =
-        session_query(job->session, "SELECT unnest($1::oid[]) AS object EXCEPT TABLE longhaul.LargeObject LIMIT 1",
-                      PARAMS(changed), error);
+    g_autoptr(PGresult) foreign = session_query(job->session,
+                                                "SELECT unnest($1::oid[]) AS object EXCEPT SELECT ObjectID FROM "
+                                                "longhaul.LargeObject WHERE DatabaseID = $2 LIMIT 1",
+                                                PARAMS(changed, job->run->database_id), error);
     if (!foreign || PQntuples(foreign) == 0)
         return foreign != NULL;
     error_set(error, ERROR_REFUSED, "large object %s was made at the target, and the source has one with that OID",
@@ -119,6 +127,7 @@ static void settle(Job *job, GPtrArray *differences, GHashTable *whole)
             table->loses_rows = difference->kind == DIFFERENCE_VAST || difference->extra.total > 0;
             table->restart |= reload;
             table->must_empty |= reload;
+            table->may_replace |= reload && job->syncing;
             if (!reload)
                 contents_set_readback(table);
         }
@@ -141,12 +150,8 @@ bool reconciliation_plan(Job *job, GError **error)
         Extent extent;
         if (!find_extent(job, group, &extent, error))
             return false;
-        /* Large objects are compared one by one, which a part of one cannot be. */
-        if (extent == EXTENT_WHOLE
-            || (extent == EXTENT_READ && job->syncing && table_is_large_objects(group->pdata[0]))) {
-            extent = EXTENT_WHOLE;
+        if (extent == EXTENT_WHOLE)
             cover_whole(job, group);
-        }
         if (extent != EXTENT_NOTHING)
             g_ptr_array_add(differences, difference_new(group));
         if (extent == EXTENT_WHOLE)

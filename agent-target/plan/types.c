@@ -117,10 +117,19 @@ char *types_describe(const WireColumn *column)
     return g_strdup(column->type);
 }
 
-char *types_cast_name(const WireColumn *column)
+/* The cast is there even for equal types, since the target's may be widened later. */
+char *types_read_back(const WireColumn *from, const WireColumn *to)
 {
-    if (column->type_oid >= TYPE_FIRST_LOCAL)
-        return NULL;
-    g_autofree char *name = element_name(column);
-    return ONE_OF(name, "numeric", "bpchar") && !*column->shape ? types_describe(column) : g_strdup(column->type);
+    g_autofree char *column = sql_name(from->name), *element = element_name(from);
+    bool same = g_str_equal(from->type, to->type);
+    if (from->type_oid >= TYPE_FIRST_LOCAL || (!same && ONE_OF(to->type, "text", VARCHAR)))
+        return g_steal_pointer(&column);
+    g_autofree char *type =
+        ONE_OF(element, "numeric", "bpchar") && !*from->shape ? types_describe(from) : g_strdup(from->type);
+    bool may_round = !(same && from->type_modifier == to->type_modifier)
+        && ONE_OF(to->type, "numeric", "double precision", TIMESTAMP)
+        && ONE_OF(from->type, INTEGERS, "numeric", "date");
+    return may_round
+        ? g_strdup_printf("CASE 1 / (%s::%s = %s)::int WHEN 1 THEN %s::%s END", column, type, column, column, type)
+        : g_strdup_printf("%s::%s", column, type);
 }

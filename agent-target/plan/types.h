@@ -17,5 +17,5 @@ size_t types_length_limit(const WireColumn *from, const WireColumn *to);
 /* The column's type with its modifier, for people. */
 char *types_describe(const WireColumn *column);
 
-/* The type to cast to so that a value prints as in this column, or NULL for one that the target may not have. */
-char *types_cast_name(const WireColumn *column);
+/* SQL that gives the target's column as the source would send the same value, and fails where there is none. */
+char *types_read_back(const WireColumn *from, const WireColumn *to);

@@ -1,6 +1,7 @@
 #include "agent-target/schema/dropping.h"
 
 #include "agent-target/schema/suspension.h"
+#include "agent-target/sql.h"
 #include "common/base/log.h"
 
 /* NULL for a step that created nothing, or something that goes with its table and holds on to nothing else. */
@@ -69,11 +70,28 @@ static bool drop_all(Session *session, const Run *run, GError **error)
     return true;
 }
 
+bool dropping_check(Session *session, const Run *run, GError **error)
+{
+    g_autoptr(PGresult) obstacles = session_query(session, SQL_OBSTACLES, PARAMS(NUMBER(run->id)), error);
+    if (!obstacles || PQntuples(obstacles) == 0)
+        return obstacles != NULL;
+    g_autoptr(GString) list = g_string_new(NULL);
+    FOR_ROWS(row, obstacles)
+        g_string_append_printf(list, "\n%s", row_text(row, "object"));
+    error_set(error, ERROR_REFUSED, "--recreate cannot drop what the run created, because other objects depend on it");
+    error_set_detail(error, "Among them:%s", list->str);
+    return error_set_hint(error, "Longhaul drops only what it created. Drop or detach those, and run this again.");
+}
+
 bool dropping_run(Job *job, GError **error)
 {
     size_t unfinished = 0;
     report_stage(job->report, "dropping what the run created");
-    return ledger_set_state(job->session, job->run, RUN_DROPPING, error) && drop_all(job->session, job->run, error)
+    /* A key of the user's that is suspended must be back to count as an obstacle. */
+    g_autoptr(GPtrArray) no_tables = g_ptr_array_new();
+    return suspension_end(job->session, &unfinished, error) && dropping_check(job->session, job->run, error)
+        && ledger_set_state(job->session, job->run, RUN_DROPPING, error)
+        && suspension_begin(job->session, no_tables, error) && drop_all(job->session, job->run, error)
         && suspension_end(job->session, &unfinished, error)
         && session_execute(job->session,
                            "DELETE FROM longhaul.RunTable WHERE RunID = $1 AND to_regclass(Destination) IS NULL",

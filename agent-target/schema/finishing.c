@@ -54,7 +54,13 @@ static bool handle_failure(Job *job, Step *step, GError **failure, GError **erro
     }
     if (came_from_its_root(job, step))
         return skip(job, step, error);
-    if (!error_hint(*failure))
+    if (error_context(*failure)
+        && (error_has_sqlstate(*failure, "42883") || error_has_sqlstate(*failure, "42P01")
+            || error_has_sqlstate(*failure, "42704")))
+        error_set_hint(failure,
+                       "If a function's body has names without a schema, which PostgreSQL 17 and later do not look up "
+                       "here, give it a path with ALTER FUNCTION ... SET search_path, and copy again.");
+    else if (!error_hint(*failure))
         error_set_hint(failure, "Once the cause is fixed, copy again to finish this step.");
     log_error(*failure);
     job->unfinished++;

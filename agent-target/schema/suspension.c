@@ -99,6 +99,18 @@ static bool advance_with_help(Session *session, Row row, const char *sql, const 
                         force, bookkeeping);
 }
 
+/* A key whose own table is there keeps its record, until what it refers to is there too. */
+static bool is_moot(Session *session, Row row, const GError *failure)
+{
+    if (error_context(failure))
+        return false;
+    if (!error_has_sqlstate(failure, "42P01") && !error_has_sqlstate(failure, "3F000"))
+        return error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42704");
+    g_autoptr(PGresult) gone = session_query(session, "SELECT WHERE to_regclass(($1::text[])[1]) IS NULL",
+                                             PARAMS(row_text(row, "Reads")), NULL);
+    return PQntuples(gone) > 0;
+}
+
 /* Runs `sql` and moves the object's record on. If the object is there already, or its table is gone, that is all. */
 static bool advance(Session *session, Row row, const char *sql, bool finishes, GError **error)
 {
@@ -112,10 +124,12 @@ static bool advance(Session *session, Row row, const char *sql, bool finishes, G
     if (error_has_sqlstate(failure, "42") && (error_context(failure) || error_has_sqlstate(failure, "42501"))
         && row_text(row, "Reads"))
         return advance_with_help(session, row, sql, bookkeeping, error);
-    bool moot = !error_context(failure)
-        && (error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42P01")
-            || error_has_sqlstate(failure, "42704") || error_has_sqlstate(failure, "3F000"));
-    return moot ? session_run(session, bookkeeping, error) : error_pass(error, &failure);
+    if (!is_moot(session, row, failure))
+        return error_pass(error, &failure);
+    if (!error_has_sqlstate(failure, "42710") && !g_str_has_prefix(row_text(row, "Object"), "event trigger"))
+        log_warning("%s cannot come back, as %s. If that was renamed, adapt and run: %s", row_text(row, "Object"),
+                    failure->message, sql);
+    return session_run(session, bookkeeping, error);
 }
 
 static void add_examples(Session *session, Row row, GError **failure)
@@ -179,8 +193,16 @@ bool suspension_put_back(Session *session, const PGresult *lifted, GError **erro
         /* A partition's key must be valid before its root's can take it in. */
         const char *validation = row_text(row, "validation");
         bool at_once = validation && !*row_text(row, "suspension");
-        if (!session_runf(session, error, "%s %s", row_text(row, "restore"), at_once ? validation : "")
-            || (validation && !at_once && !record(session, row, true, error)))
+        g_autoptr(GError) failure = NULL;
+        bool back = session_runf(session, &failure, "SAVEPOINT restoring; %s %s RELEASE restoring",
+                                 row_text(row, "restore"), at_once ? validation : "");
+        /* A partitioned table's key that does not hold yet cannot be NOT VALID, so it waits on record. */
+        bool noted = back ? !validation || at_once || record(session, row, true, error)
+            : error_has_sqlstate(failure, "23503")
+            ? session_run(session, "ROLLBACK TO restoring; RELEASE restoring", error)
+                && record(session, row, false, error)
+            : error_pass(error, &failure);
+        if (!noted)
             return error_wrap(error, "could not restore %s", row_text(row, "object"));
     }
     return true;

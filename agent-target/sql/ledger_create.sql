@@ -13,6 +13,7 @@ CREATE TABLE longhaul.Run (
     Excludes     text[] NOT NULL,
     NoOwner      boolean NOT NULL,
     State        text NOT NULL CHECK (State IN ('LOADING', 'FINISHING', 'DROPPING', 'ENDED', 'SUPERSEDED')),
+    HasEnded     boolean NOT NULL DEFAULT false, -- at some time since it began or was refreshed
     Lease        text NOT NULL,
     Reconciled   boolean NOT NULL DEFAULT false, -- all its ranges hold under that lease
     SnapshotTime timestamptz NOT NULL,
@@ -33,7 +34,8 @@ CREATE TABLE longhaul.RunTable (
     Readback    text NOT NULL,    -- a COPY that gives the loaded rows as the source sent them
     SizeBytes   bigint NOT NULL,
     MustEmpty   boolean NOT NULL,
-    MayReplace  boolean NOT NULL, -- for large objects: one with the same OID may be replaced
+    RowsToEmpty bigint NOT NULL,  -- then, how many of Longhaul's it holds
+    MayReplace  boolean NOT NULL, -- the user has allowed replacing rows that Longhaul did not load
     State       text NOT NULL CHECK (State IN ('IN PROCESS', 'COMPLETED', 'FAILED')),
     RowsLoaded  bigint NOT NULL,
     RangesLeft  int NOT NULL,
@@ -138,4 +140,5 @@ CREATE TABLE longhaul.Progress (
 -- Rows that a repair has fetched and not yet applied, packed as they came.
 CREATE UNLOGGED TABLE longhaul.Stage (TableID int, BatchNo bigint, Packed bytea NOT NULL, PRIMARY KEY (TableID, BatchNo));
 
-CREATE TABLE longhaul.LargeObject (ObjectID oid PRIMARY KEY);
+-- The large objects that Longhaul made, and from which source.
+CREATE TABLE longhaul.LargeObject (ObjectID oid PRIMARY KEY, DatabaseID text NOT NULL);

@@ -12,6 +12,7 @@ emptied AS (
     WHERE State = 'SUPERSEDED' AND NOT EXISTS (SELECT FROM longhaul.RunTable t WHERE t.RunID = r.RunID)
 )
 UPDATE longhaul.Run
-SET State = 'LOADING', Lease = $2, SnapshotTime = $3, SearchPath = $4, Address = $5, TimeZone = $7, Reconciled = false
+SET State = 'LOADING', Lease = $2, SnapshotTime = $3, SearchPath = $4, Address = $5, TimeZone = $7, Reconciled = false,
+    HasEnded = $8
 WHERE RunID = $1
 RETURNING to_char(SnapshotTime, 'YYYY-MM-DD HH24:MI:SS "UTC"') AS SnapshotTime

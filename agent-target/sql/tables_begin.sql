@@ -2,9 +2,9 @@
 WITH wanted AS (
     SELECT *
     FROM unnest($1::int[], $2::int[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bool[], $9::int8[],
-                $10::bool[], $11::bool[], $12::int[], $13::text[])
+                $10::bool[], $11::bool[], $12::int[], $13::text[], $14::int8[])
          AS t (RunID, Kind, SchemaName, TableName, Destination, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace,
-               RangesLeft, Readback)
+               RangesLeft, Readback, RowsToEmpty)
 ),
 former_runs AS (
     UPDATE longhaul.Run SET State = 'SUPERSEDED'
@@ -13,13 +13,13 @@ former_runs AS (
 ),
 begun AS (
     INSERT INTO longhaul.RunTable (RunID, Kind, SchemaName, TableName, Destination, Scope, Columns, AsText, SizeBytes,
-                                   MustEmpty, MayReplace, RangesLeft, Readback, State, RowsLoaded, Analyzed)
+                                   MustEmpty, MayReplace, RangesLeft, Readback, RowsToEmpty, State, RowsLoaded, Analyzed)
     SELECT *, 'IN PROCESS', 0, false FROM wanted
     ON CONFLICT (SchemaName, TableName) DO UPDATE
-    SET (RunID, Kind, Destination, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace, RangesLeft, Readback, State, RowsLoaded,
+    SET (RunID, Kind, Destination, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace, RangesLeft, Readback, RowsToEmpty, State, RowsLoaded,
          Analyzed, Share, StartedAt, UpdatedAt)
       = (excluded.RunID, excluded.Kind, excluded.Destination, excluded.Scope, excluded.Columns, excluded.AsText,
-         excluded.SizeBytes, excluded.MustEmpty, excluded.MayReplace, excluded.RangesLeft, excluded.Readback, 'IN PROCESS', 0, false, 0,
+         excluded.SizeBytes, excluded.MustEmpty, excluded.MayReplace, excluded.RangesLeft, excluded.Readback, excluded.RowsToEmpty, 'IN PROCESS', 0, false, 0,
          NULL, NULL)
     RETURNING *
 ),

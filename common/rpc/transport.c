@@ -32,6 +32,12 @@ static void drop_log_line(gpr_log_func_args *line)
     (void)line;
 }
 
+/* The system's resolver, as libpq uses it. The environment can be changed safely only before there are threads. */
+__attribute__((constructor)) static void choose_resolver(void)
+{
+    g_setenv("GRPC_DNS_RESOLVER", "native", false);
+}
+
 static void start_once(void)
 {
     if (!g_getenv("GRPC_VERBOSITY"))
