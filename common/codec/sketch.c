@@ -1,5 +1,6 @@
 #include "common/codec/sketch.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Sums are taken modulo this prime, so that a row which differs n times can be had back by dividing by n. */
@@ -85,14 +86,23 @@ void tally_merge(Tally *tally, const Tally *other)
         tally->buckets[i] += other->buckets[i];
 }
 
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 uint64_t tally_estimate(const Tally *a, const Tally *b)
 {
-    double squares = 0;
+    double squares[TALLY_BUCKETS], sum = 0;
     for (size_t i = 0; i < TALLY_BUCKETS; i++) {
         double apart = (int32_t)(a->buckets[i] - b->buckets[i]);
-        squares += apart * apart;
+        squares[i] = apart * apart;
     }
-    return (uint64_t)MIN(squares, (double)a->digest.rows + (double)b->digest.rows);
+    /* A bucket far beyond the median holds many copies of one row, which a sketch finds as easily as one. */
+    qsort(squares, TALLY_BUCKETS, sizeof *squares, compare_doubles);
+    for (size_t i = 0; i < TALLY_BUCKETS; i++)
+        sum += MIN(squares[i], 30 * (squares[TALLY_BUCKETS / 2] + 1));
+    return (uint64_t)MIN(sum, (double)a->digest.rows + (double)b->digest.rows);
 }
 
 SketchShape sketch_shape_for(uint64_t differences)

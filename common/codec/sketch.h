@@ -44,7 +44,7 @@ typedef struct {
 void tally_add_rows(Tally *tally, const Batch *batch);
 void tally_merge(Tally *tally, const Tally *other);
 
-/* About how many rows one has that the other has not. A row that differs n times counts n squared. */
+/* About how many rows one has that the other has not. A row that differs many times counts as a few. */
 uint64_t tally_estimate(const Tally *a, const Tally *b);
 
 enum {
