@@ -59,12 +59,12 @@ SystemTest(lost_lease, a_change_beyond_what_was_copied_costs_no_reload)
                     "halfway");
 }
 
-SystemTest(lost_lease, a_table_whose_copied_rows_changed_is_reloaded)
+SystemTest(lost_lease, a_table_whose_copied_rows_changed_is_repaired)
 {
     assert_survives("DELETE FROM halfway WHERE id = 7", "finished");
 }
 
-SystemTest(lost_lease, a_finished_table_that_only_grew_is_reloaded)
+SystemTest(lost_lease, a_finished_table_that_only_grew_is_repaired)
 {
     assert_survives("INSERT INTO finished SELECT g, repeat('y', 1000) FROM generate_series(2001, 2020) g", "halfway");
 }
