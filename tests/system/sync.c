@@ -39,14 +39,14 @@ SystemTest(sync, copies_into_an_empty_target_and_then_moves_only_the_rows_that_d
         "INSERT INTO twins VALUES (1, NULL), (1, NULL)");
     sql(TARGET,
         "UPDATE keyed SET v = 'damaged' WHERE id = 77;"
-        "INSERT INTO keyless SELECT * FROM keyless WHERE n = 9");
+        "INSERT INTO keyless SELECT keyless.* FROM keyless, generate_series(1, 100) WHERE n = 9");
     const char *before = traces_in_database(TARGET);
 
     Program *dry_run = target_run("sync --dry-run");
 
     assert_exit(dry_run, 0);
     assert_contains(program_out(dry_run), "keyed: 8 rows removed, 4 added");
-    assert_contains(program_out(dry_run), "keyless: 6 rows removed, 5 added");
+    assert_contains(program_out(dry_run), "keyless: 105 rows removed, 5 added");
     assert_contains(program_out(dry_run), "twins: 4 rows removed, 2 added");
     assert_lacks(program_out(dry_run), "intact:");
     assert_text(traces_in_database(TARGET), before);

@@ -222,6 +222,18 @@ Test(tally, estimates_within_a_third_nearly_always)
     cr_assert_leq(misses, 6);
 }
 
+Test(tally, is_not_misled_by_many_copies_of_a_few_rows)
+{
+    for (uint32_t seed = 1; seed <= 20; seed++) {
+        g_auto(Pair) pair = pair_new(seed);
+        pair_fill(&pair, 3000, 100, 1);
+        pair_add(&pair, 200, 0);
+        pair_add(&pair, 1, 300);
+
+        cr_assert_leq(pair_estimate(&pair), 600);
+    }
+}
+
 Test(tally, of_a_table_is_that_of_its_parts_in_any_order)
 {
     g_auto(Pair) pair = pair_new(1);
