@@ -1,6 +1,7 @@
 /* What the target agent reads from the network, but for the codec. The first byte chooses the kind of input. */
 #include "agent-target/link/batches.h"
 #include "agent-target/plan/types.h"
+#include "common/codec/sketch.h"
 #include "common/pg/copy.h"
 #include "tests/fuzz/input.h"
 
@@ -42,30 +43,29 @@ static void fuzz_rows(Span input)
 }
 
 /* Returns false where the agent would end the call. */
-static bool receive(GString **pieces, Decoder *decoder, WireGetResponse *response)
+static bool receive(BatchStream *stream, WireGetResponse *response)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(WireGetResponse) whole = NULL;
-    g_autoptr(Batch) batch = batch_new();
-    if (!batches_assemble(pieces, response, &whole, &error)
-        || (whole && !batches_unpack(decoder, whole, batch, &error))) {
-        EXPECT(error_is(error, ERROR_MALFORMED));
+    Rowid position = stream->position;
+    if (!batches_receive(stream, response, &whole, &error)) {
+        EXPECT(error_is(error, whole && whole->status == GET_STATUS(FAILED) ? ERROR_FAILED : ERROR_MALFORMED));
         return false;
     }
-    EXPECT(!whole || ((*pieces)->len == 0 && batch->count == digest_from_wire(whole->digest).rows));
+    EXPECT(stream->position >= position);
+    EXPECT(!whole || (stream->pieces->len == 0 && stream->batch->count == digest_from_wire(whole->digest).rows));
     return true;
 }
 
 static void fuzz_responses(Span input)
 {
-    g_autoptr(Decoder) decoder = decoder_new();
-    g_autoptr(GString) pieces = g_string_new(NULL);
-    while (input.size) {
+    BatchStream stream = batches_stream();
+    for (bool goes_on = true; goes_on && input.size;) {
         Span packed = take_piece(&input);
         WireGetResponse *response = longhaul__v1__get_response__unpack(NULL, packed.size, packed.bytes);
-        if (!response || !receive(&pieces, decoder, response))
-            return;
+        goes_on = response && receive(&stream, response);
     }
+    batches_stream_clear(&stream);
 }
 
 static void check_types(const WireColumn *from, const WireColumn *to)
@@ -74,7 +74,7 @@ static void check_types(const WireColumn *from, const WireColumn *to)
     EXPECT(types_match(from, to) != TYPES_SAME || g_str_equal(from->type, to->type));
     EXPECT(types_length_limit(from, to) <= INT32_MAX);
     g_free(types_describe(from));
-    g_free(types_cast_name(from));
+    g_free(types_read_back(from, to));
 }
 
 static void fuzz_types(Span input)
@@ -134,10 +134,37 @@ static void fuzz_rowids(Span input)
                       (Span){(uint8_t *)again->data, again->len * sizeof(Rowid)}));
 }
 
+/* The other side's cells are those of some true rows, damaged by the rest of the input. */
+static void fuzz_sketch(Span input)
+{
+    SketchShape shape = {take_byte(&input)};
+    shape.slice = take_byte(&input);
+    shape.slices = take_byte(&input);
+    g_autoptr(Sketch) ours = sketch_new(shape, NULL), theirs = sketch_new(shape, NULL);
+    if (!ours)
+        return;
+    g_autoptr(Batch) batch = batch_new();
+    for (size_t side = 0; side < 2; side++) {
+        batch_clear(batch);
+        for (Span rows = take_piece(&input); rows.size; batch_end_row(batch, batch->count + 1))
+            g_string_append_c(batch->data, (char)take_byte(&rows));
+        sketch_add_rows(side ? theirs : ours, batch);
+    }
+    size_t size = (size_t)shape.cells * SKETCH_CELL_BYTES;
+    g_autofree uint8_t *packed = g_malloc(size);
+    sketch_pack(theirs, 0, shape.cells, packed);
+    for (size_t i = 0; i < MIN(size, input.size); i++)
+        packed[i] ^= input.bytes[i];
+
+    g_auto(Fingerprints) only_ours = {0}, only_theirs = {0};
+    if (sketch_decode(ours, packed, &only_ours, &only_theirs) && input.size == 0)
+        EXPECT(only_theirs.total <= batch->count);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const modes[])(Span) = {fuzz_rows,    fuzz_responses, fuzz_types,
-                                          fuzz_catalog, fuzz_schema,    fuzz_rowids};
+    static void (*const modes[])(Span) = {fuzz_rows,   fuzz_responses, fuzz_types, fuzz_catalog,
+                                          fuzz_schema, fuzz_rowids,    fuzz_sketch};
     if (size == 0)
         return 0;
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
