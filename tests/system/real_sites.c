@@ -204,3 +204,17 @@ SystemTest(encodings, an_sql_ascii_definition_that_is_no_utf8_is_refused_before_
     assert_matches(program_err(copy), "(?s)TABLE t .*cannot be stored in UTF8.*ENCODING 'SQL_ASCII'");
     assert_value(TARGET, "|", "SELECT to_regclass('t'), to_regnamespace('longhaul')");
 }
+
+SystemTest(encodings, a_character_that_utf8_lacks_gives_up_its_table_alone_and_is_named)
+{
+    database_create(SOURCE, "ENCODING 'WIN1252' LOCALE 'C'");
+    sql(SOURCE,
+        "CREATE TABLE broken AS SELECT convert_from('\\x81', 'WIN1252') AS v;"
+        "CREATE TABLE sound AS SELECT convert_from('\\x80', 'WIN1252') AS v");
+
+    Program *copy = target_run("copy");
+    assert_exit(copy, 1);
+    assert_contains(program_err(copy), "public.broken: given up");
+    assert_contains(table_log("public.broken"), "0x81 in encoding \"WIN1252\" has no equivalent");
+    assert_value(TARGET, "€", "TABLE sound");
+}
