@@ -230,3 +230,45 @@ SystemTest(sighup, changes_nothing_if_a_file_is_broken)
     assert_exit(target_run("copy"), 0);
     assert_value(TARGET, "part.public.item", "SELECT CodeID FROM longhaul.ReplControl");
 }
+
+static void assert_lease_ends_with(const char *name, const char *keys)
+{
+    create_two_tables();
+    serve_exports(entry("whole", ""));
+    Program *copy = start_held_copy("");
+
+    write_exports(entry(name, keys));
+    assert_contains(reload(), "reloaded");
+    link_reset();
+    link_resume();
+
+    assert_exit(copy, 2);
+    assert_contains(program_err(serve_program()), "no longer offers");
+    cr_assert(sql_number(TARGET, "SELECT count(*) < 20000 FROM hush"));
+}
+
+SystemTest(sighup, ends_a_lease_on_a_table_that_is_now_excluded)
+{
+    assert_lease_ends_with("whole", "exclude: [hush]");
+}
+
+SystemTest(sighup, ends_a_lease_on_an_export_that_is_gone)
+{
+    assert_lease_ends_with("part", "tables: [item]");
+}
+
+SystemTest(exports, do_not_name_the_withheld_owner_of_a_sequence_that_they_serve)
+{
+    sql(SOURCE,
+        "CREATE TABLE hush (hush_id int); CREATE SEQUENCE ticket OWNED BY hush.hush_id;"
+        "CREATE TABLE item (id int DEFAULT nextval('ticket'))");
+    serve_exports(entry("part", "tables: [item]"));
+
+    Program *client = program_run("/usr/bin/python3 '%s/tests/system/foreign_client.py' '%s/proto/longhaul.proto'"
+                                  " 127.0.0.1:%d '%s/target' closing",
+                                  PROJECT_DIR, PROJECT_DIR, serve_port(), certificates());
+
+    assert_exit(client, 0);
+    assert_contains(program_out(client), "ticket");
+    assert_lacks(program_out(client), SECRET);
+}

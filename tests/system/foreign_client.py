@@ -130,6 +130,10 @@ def check_reading(client: Client) -> None:
         client.get(catalog.lease, {})
 
 
+def check_closing(client: Client) -> None:
+    print(client.call("Close", lease=client.open()))
+
+
 def check_request_table(client: Client) -> None:
     lease = client.open()
     (first,) = client.get(lease, {})

@@ -307,3 +307,65 @@ SystemTest(lost_lease, a_large_object_that_was_cut_off_half_way_ends_equal)
     assert_exit(target_run("copy"), 0);
     assert_same();
 }
+
+SystemTest(lost_lease, rows_that_moved_into_a_range_that_had_ended_empty_are_not_lost)
+{
+    sql(SOURCE,
+        "CREATE TABLE t (id int, pad text) WITH (fillfactor = 10);"
+        "INSERT INTO t SELECT g, repeat('x', 500) FROM generate_series(1, 3200) g; DELETE FROM t WHERE id < 3190");
+    tripwire_set((Trip){.nth = 1, .pattern = "COPY .* FROM STDIN", .action = TRIP_HOLD});
+    Program *copy = target_start("copy --jobs 2");
+    tripwire_wait();
+    wait_until(sql_number(TARGET, "SELECT count(*) FROM longhaul.RunRange WHERE Done AND EndPage > 0"));
+    program_stop(copy, SIGKILL);
+    tripwire_clear();
+    assert_value(TARGET, "0", "SELECT sum(RowsRead) FROM longhaul.RunRange");
+    lose_lease();
+
+    sql(SOURCE, "VACUUM FULL t");
+
+    assert_exit(target_run("copy"), 0);
+    assert_same_rows();
+}
+
+SystemTest(lost_lease, what_was_suspended_comes_back_when_the_next_lease_finds_another_schema)
+{
+    const char *guards = "SELECT tgenabled, evtenabled, relforcerowsecurity,"
+                         " (SELECT count(*) FROM pg_constraint WHERE confrelid = c.oid)"
+                         " FROM pg_class c, pg_trigger, pg_event_trigger WHERE relname = 't' AND tgname = 'quiet'";
+    for (Side side = SOURCE; side <= TARGET; side++)
+        sql(side, "CREATE TABLE t (id int PRIMARY KEY, parent int REFERENCES t); INSERT INTO t VALUES (1, 1)");
+    sql(TARGET,
+        "ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;"
+        "CREATE TRIGGER quiet BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()");
+    sql_file(TARGET, "schemas/event-trigger.sql");
+    tripwire_set((Trip){.nth = 1, .pattern = "COPY .* FROM STDIN", .action = TRIP_HOLD});
+    serve_start("--max-blocking 0s");
+    Program *copy = target_start("copy --truncate");
+    tripwire_wait();
+    assert_matches(sql_value(TARGET, "%s", guards), "^D.D...0$");
+
+    sql(SOURCE, "ALTER TABLE t ADD COLUMN extra int");
+    tripwire_clear();
+
+    assert_exit(copy, 2);
+    assert_contains(program_err(copy), "schema has changed");
+    assert_value(TARGET, "O|O|t|1", "%s", guards);
+}
+
+SystemTest(lost_lease, a_table_that_an_unreadable_one_has_replaced_is_refused_with_the_grant)
+{
+    role_create(SOURCE, "resuming_reader", "LOGIN");
+    sql(SOURCE, "CREATE TABLE former AS SELECT 1 AS id; GRANT SELECT ON former TO resuming_reader");
+    const char *flags = text("--db %s", database_uri_as(SOURCE, "resuming_reader"));
+    serve_start(flags);
+    target_kill_at("COPY .* FROM STDIN", "copy --no-owner");
+    serve_stop(SIGKILL);
+    sql(SOURCE, "DROP TABLE former; CREATE TABLE latter (id int)");
+    serve_start(flags);
+
+    Program *copy = target_run("copy");
+
+    assert_exit(copy, 2);
+    assert_matches(program_err(copy), "(?s)latter.*GRANT");
+}

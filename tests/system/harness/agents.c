@@ -100,6 +100,12 @@ Program *target_run(const char *format, ...)
     return target;
 }
 
+void target_kill_at(const char *pattern, const char *command)
+{
+    tripwire_set((Trip){.nth = 1, .pattern = pattern, .action = TRIP_KILL});
+    require(program_wait(target_run("%s", command)) == KILLED_BY(SIGKILL), "%s never sent \"%s\"", command, pattern);
+}
+
 void target_use_role(const char *role)
 {
     target_role = role;

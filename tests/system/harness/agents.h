@@ -30,6 +30,9 @@ int serve_port(void);
 Program *target_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Program *target_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Runs a command, and kills it in place of its first request to its database that matches `pattern`. */
+void target_kill_at(const char *pattern, const char *command);
+
 /* Makes the later commands of longhaul-target log in as `role` instead of postgres. */
 void target_use_role(const char *role);
 
