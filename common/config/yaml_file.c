@@ -55,8 +55,8 @@ static bool refuse_syntax(const YamlFile *file, const yaml_parser_t *parser, con
     if (parser->context)
         error_set_detail(error, "It was found %s from line %zu.", parser->context, parser->context_mark.line + 1);
     return error_set_hint(error,
-                          "Write \"key: value\", indent with spaces, and put single quotes around a value that "
-                          "starts with a sign such as * or [, or that holds \": \" or \" #\".");
+                          "Write \"key: value\" with plain spaces, not tabs or no-break spaces. Put single quotes "
+                          "around a value that starts with a sign such as * or [, or that holds \": \" or \" #\".");
 }
 
 static bool parse_tree(YamlFile *file, const char *text, size_t length, GError **error)
