@@ -15,7 +15,7 @@ static char *connection_argument(PGconn *connection)
         if (!value || !*value || *option->dispchar == '*' || g_str_equal(option->keyword, "options"))
             continue;
         /* pg_dump's libpq may be older than ours, and refuses an option that it does not know. */
-        if (g_strcmp0(value, option->compiled) == 0)
+        if (g_strcmp0(value, option->compiled) == 0 && !(option->envvar && g_getenv(option->envvar)))
             continue;
         g_autoptr(GString) escaped = g_string_new(value);
         g_string_replace(escaped, "\\", "\\\\", 0);

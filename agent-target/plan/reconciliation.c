@@ -108,7 +108,7 @@ static bool compare_for_sync(Job *job, GPtrArray *differences, GError **error)
             || (!check_large_objects(job, error) && !problems_note(job->problems, error)))
             return false;
     }
-    return comparison_run(job, tables, false, job->rehearsal != NULL, error);
+    return comparison_run(job, tables, false, false, error);
 }
 
 /* A first load need not be kept from readers, and is quicker done anew than through the stage. */
