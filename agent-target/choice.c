@@ -121,8 +121,6 @@ bool choice_find_run(Job *job, GError **error)
     bool any_wanted = is_first;
     FOR_ROWS(row, runs)
         any_wanted |= is_wanted(job, row);
-    FOR_ROWS(row, runs)
-        found = found < 0 && row_number(row, "RunID") == job->recreated_run ? row.index : found;
     if (found < 0 && any_wanted && !find_recorded(job, runs, &found, error))
         return false;
     job->chosen_run = found < 0 ? 0 : (int)row_number((Row){runs, found}, "RunID");
@@ -142,7 +140,9 @@ bool choice_find_run(Job *job, GError **error)
     }
     g_free(run->address);
     run->address = g_strdup(options->from);
-    job->run = job->verifying || run->state == RUN_SUPERSEDED ? repeat_run(options, run) : g_steal_pointer(&run);
+    job->run = job->verifying || run->state == RUN_SUPERSEDED || run->id == job->recreated_run
+        ? repeat_run(options, run)
+        : g_steal_pointer(&run);
     return true;
 }
 

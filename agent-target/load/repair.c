@@ -177,7 +177,10 @@ static bool remove_rows(const Applying *applying, const Difference *difference, 
     Session *session = applying->job->session;
     if (difference->kind == DIFFERENCE_VAST) {
         *removed = difference->target.digest;
-        return session_runf(session, error, "DELETE FROM %s", difference_table(difference)->scope);
+        g_autofree char *sql = g_strconcat("DELETE FROM ", difference_table(difference)->scope, NULL);
+        g_autoptr(PGresult) deleted = session_query(session, sql, NO_PARAMS, error);
+        difference_table(difference)->rows_removed = deleted ? g_ascii_strtoull(PQcmdTuples(deleted), NULL, 10) : 0;
+        return deleted != NULL;
     }
     /* The rows must print as they did when they were hashed, which is as in access_read. */
     g_autoptr(GError) failure = NULL;
@@ -211,7 +214,7 @@ static bool apply_difference(Applying *applying, const Difference *difference, G
         error_set(error, ERROR_FAILED, "it was written to while it was compared");
         return error_set_hint(error, "It keeps its old rows. Run the same command again.");
     }
-    table->rows_removed = removed.rows;
+    table->rows_removed += difference->kind == DIFFERENCE_VAST ? 0 : removed.rows;
     table->rows_added = added.rows;
     return true;
 }

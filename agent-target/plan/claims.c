@@ -162,7 +162,7 @@ static bool check_takeover(const Job *job, const Table *table, const Claim *clai
                               "Check --from and --db. To replace that copy, run \"longhaul-target forget\" and "
                               "then copy with --truncate.");
     }
-    if (job->options->refresh || job->options->recreate || job->syncing)
+    if (job->options->refresh || job->options->recreate || job->syncing || claim->run->state == RUN_DROPPING)
         return true;
     error_set(error, ERROR_REFUSED, "%s was copied already, as of %s", table->label, claim->run->snapshot_time);
     return error_set_hint(error, "Add --refresh to copy it again with the others, or leave it out with --exclude.");

@@ -126,10 +126,15 @@ char *types_read_back(const WireColumn *from, const WireColumn *to)
         return g_steal_pointer(&column);
     g_autofree char *type =
         ONE_OF(element, "numeric", "bpchar") && !*from->shape ? types_describe(from) : g_strdup(from->type);
-    bool may_round = !(same && from->type_modifier == to->type_modifier)
-        && ONE_OF(to->type, "numeric", "double precision", TIMESTAMP)
-        && ONE_OF(from->type, INTEGERS, "numeric", "date");
-    return may_round
-        ? g_strdup_printf("CASE 1 / (%s::%s = %s)::int WHEN 1 THEN %s::%s END", column, type, column, column, type)
-        : g_strdup_printf("%s::%s", column, type);
+    bool may_round = !(same && from->type_modifier == to->type_modifier) && !is_array(from)
+        && (ONE_OF(to->type, "numeric", "double precision", TIMESTAMP) || (same && g_str_equal(to->type, "bpchar")))
+        && !ONE_OF(from->type, "text", VARCHAR) && (same || !g_str_equal(from->type, "bpchar"))
+        && !g_str_equal(from->type, TIMESTAMP);
+    if (!may_round)
+        return g_strdup_printf("%s::%s", column, type);
+    /* A float came as text, which is not what a cast would have made of it. */
+    g_autofree char *back =
+        ONE_OF(from->type, "real", "double precision") ? g_strconcat("::text::", to->type, NULL) : g_strdup("");
+    return g_strdup_printf("CASE 1 / (%s::%s%s = %s)::int WHEN 1 THEN %s::%s END", column, type, back, column, column,
+                           type);
 }

@@ -95,8 +95,7 @@ bool dropping_run(Job *job, GError **error)
         && suspension_end(job->session, &unfinished, error)
         && session_execute(job->session,
                            "DELETE FROM longhaul.RunTable WHERE RunID = $1 AND to_regclass(Destination) IS NULL",
-                           PARAMS(NUMBER(job->run->id)), error)
-        && ledger_set_state(job->session, job->run, RUN_SUPERSEDED, error);
+                           PARAMS(NUMBER(job->run->id)), error);
 }
 
 GPtrArray *dropping_list(const Run *run)

@@ -6,7 +6,8 @@
 /* Refuses if something that is not the run's depends on its tables or views. Changes nothing. */
 MUST_CHECK bool dropping_check(Session *session, const Run *run, GError **error);
 
-/* Leaves the run superseded. Nothing is dropped with CASCADE, and an interrupted drop can be run again. */
+/* The run stays dropping until a new one supersedes it. Nothing is dropped with CASCADE, and an interrupted drop can be
+ * run again. */
 MUST_CHECK bool dropping_run(Job *job, GError **error);
 
 /* The statements that it would run. */
