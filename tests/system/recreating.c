@@ -123,3 +123,8 @@ SystemTest(recreating, that_is_killed_while_it_drops_is_finished_by_copy_and_not
 {
     assert_survives_a_kill_at("(?i)^DROP TABLE IF EXISTS");
 }
+
+SystemTest(recreating, that_is_killed_once_all_is_dropped_is_finished_by_copy_and_not_by_retry)
+{
+    assert_survives_a_kill_at("INSERT INTO longhaul.Run\\b");
+}

@@ -89,6 +89,8 @@ SystemTest(repairs, find_the_differences_that_a_cast_to_the_sources_type_would_h
         {"day", "date", "2027-01-02", "timestamp", "2027-01-02 13:00"},
         {"whole", "integer", "1", "numeric", "1.4"},
         {"letters", "char(3)", "abc", "text", "abcdef"},
+        {"padded", "char(3)", "abc", "char(6)", "abcdef"},
+        {"single", "real", "1.5", "double precision", "1.5000000001"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         sql(SOURCE, "CREATE TABLE %s AS SELECT '%s'::%s AS v", CASES[i].table, CASES[i].source_value,
