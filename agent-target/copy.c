@@ -110,8 +110,8 @@ static void judge(Copy *copy, AttemptOutcome outcome)
                                "Rows that were discarded from ReplQueue, and are not here: %" PRIu64 ".\n", waived);
     if (outcome == ATTEMPT_WAS_OVER)
         g_string_append(copy->verdict,
-                        "Nothing was changed. To compare it with the source as it is now, run verify. To bring it up "
-                        "to date, run sync.\n");
+                        "Nothing was changed. verify compares it with the source as it is now, sync brings it up to "
+                        "date, and copy --refresh loads it anew.\n");
     if (!whole)
         copy->status = EXIT_INCOMPLETE;
 }

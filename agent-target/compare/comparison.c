@@ -57,7 +57,8 @@ static bool tally_part(void *context, void *item, Session *session, GError **err
     const Part *part = item;
     Tally tally = {0};
     g_autoptr(GError) failure = NULL;
-    if (!difference_scan_leaf(part->difference, session, part->leaf, part->first_page, part->end_page, scan_into_tally, &tally, &failure)
+    if (!difference_scan_leaf(part->difference, session, part->leaf, part->first_page, part->end_page, scan_into_tally,
+                              &tally, &failure)
         && !error_has_sqlstate(failure, "22")) {
         error_wrap(&failure, "could not read %s", part->leaf->name);
         return error_pass(error, &failure);
@@ -72,14 +73,16 @@ static bool tally_target(void *context, void *item, Session *session, GError **e
 {
     Comparison *comparison = context;
     Difference *difference = item;
-    g_autoptr(PGresult) leaves = session_query_often(session, SQL_LEAVES, PARAMS(difference_table(difference)->destination), error);
+    g_autoptr(PGresult) leaves =
+        session_query_often(session, SQL_LEAVES, PARAMS(difference_table(difference)->destination), error);
     LOCKED(&comparison->mutex);
     FOR_ROWS(row, leaves) {
         Leaf *leaf = g_new(Leaf, 1);
         *leaf = (Leaf){row_copy(row, "name"), g_array_new(false, false, sizeof(Rowid))};
         g_ptr_array_add(difference->leaves, leaf);
         uint64_t pages = (uint64_t)row_number(row, "pages");
-        uint64_t count = ranges_count((uint64_t)row_number(row, "size_bytes"), pages, (uint64_t)comparison->job->options->jobs);
+        uint64_t count =
+            ranges_count((uint64_t)row_number(row, "size_bytes"), pages, (uint64_t)comparison->job->options->jobs);
         for (uint64_t i = 0; i < count; i++) {
             Part *part = g_new(Part, 1);
             *part = (Part){difference, leaf, ranges_boundary(pages, i, count), ranges_boundary(pages, i + 1, count)};
@@ -104,20 +107,27 @@ typedef struct {
 static void *call_for_sketch(void *data)
 {
     SketchCall *call = data;
-    call->packed = summaries_read_sketch(call->source, call->lane, call->difference->ranges, call->shape, &call->stop, &call->error);
+    call->packed = summaries_read_sketch(call->source, call->lane, call->difference->ranges, call->shape, &call->stop,
+                                         &call->error);
     return NULL;
 }
 
-static bool decode_slice(const Comparison *comparison, Difference *difference, Session *session, SketchShape shape, bool *decoded, GError **error)
+static bool decode_slice(const Comparison *comparison, Difference *difference, Session *session, SketchShape shape,
+                         bool *decoded, GError **error)
 {
     g_autoptr(Sketch) sketch = sketch_new(shape, error);
     if (!sketch)
         return false;
-    SketchCall call = {comparison->job->source, LINK_FIRST_JOB + pool_thread_index(), difference, shape, {.parent = pool_stop(comparison->pool)}};
+    SketchCall call = {comparison->job->source,
+                       LINK_FIRST_JOB + pool_thread_index(),
+                       difference,
+                       shape,
+                       {.parent = pool_stop(comparison->pool)}};
     pthread_t caller = thread_start(call_for_sketch, &call);
     GError *failure = NULL;
     for (size_t i = 0; i < difference->leaves->len; i++) {
-        if (!difference_scan_leaf(difference, session, difference->leaves->pdata[i], 0, 0, scan_into_sketch, sketch, &failure)) {
+        if (!difference_scan_leaf(difference, session, difference->leaves->pdata[i], 0, 0, scan_into_sketch, sketch,
+                                  &failure)) {
             stop_raise(&call.stop);
             break;
         }
@@ -145,7 +155,8 @@ static bool list_rows(void *context, void *item, Session *session, GError **erro
     Difference *difference = item;
     uint64_t estimate = tally_estimate(&difference->source, &difference->target);
     /* A changed row is both missing and extra, so this is where half of the rows have changed. */
-    bool mostly = estimate > FEW_ROWS && estimate >= (difference->source.digest.rows + difference->target.digest.rows) / 2;
+    bool mostly =
+        estimate > FEW_ROWS && estimate >= (difference->source.digest.rows + difference->target.digest.rows) / 2;
     difference->kind = DIFFERENCE_VAST;
     if (difference->target_unreadable || (mostly && !comparison->exhaustive) || !reserve_rows(comparison, estimate))
         return true;
@@ -160,7 +171,8 @@ static bool list_rows(void *context, void *item, Session *session, GError **erro
                 return false;
         }
     }
-    if (decoded && difference->missing.total + difference->extra.total > 0 && difference->extra.total <= MAX_LISTED_ROWS)
+    if (decoded && difference->missing.total + difference->extra.total > 0
+        && difference->extra.total <= MAX_LISTED_ROWS)
         difference->kind = DIFFERENCE_KNOWN;
     return true;
 }
@@ -169,7 +181,8 @@ bool comparison_run(Job *job, const GPtrArray *differences, bool source_is_read,
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(g_free);
     Comparison comparison = {job, exhaustive, .mutex = PTHREAD_MUTEX_INITIALIZER, .parts = parts};
-    g_autoptr(Pool) pool = comparison.pool = pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &comparison);
+    g_autoptr(Pool) pool = comparison.pool =
+        pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &comparison);
     for (size_t i = 0; i < differences->len; i++)
         pool_add(pool, tally_target, differences->pdata[i]);
     if ((!source_is_read && !comparison_read_source(job, differences, error)) || !pool_wait(pool, error))

@@ -11,4 +11,5 @@ MUST_CHECK bool comparison_read_source(Job *job, const GPtrArray *differences, G
  * Reads the target too, at the same time as the source unless `source_is_read`, and finds each one's kind and rows.
  * Unless `exhaustive`, it does not list the rows where most of a large table differs.
  */
-MUST_CHECK bool comparison_run(Job *job, const GPtrArray *differences, bool source_is_read, bool exhaustive, GError **error);
+MUST_CHECK bool comparison_run(Job *job, const GPtrArray *differences, bool source_is_read, bool exhaustive,
+                               GError **error);

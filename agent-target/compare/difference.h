@@ -17,8 +17,8 @@ typedef struct {
 } Leaf;
 
 typedef struct {
-    GPtrArray *group;  /* The tables that share the destination. */
-    GPtrArray *ranges; /* Of those, the ones that are compared, as far as each has been read. */
+    GPtrArray *group;       /* The tables that share the destination. */
+    GPtrArray *ranges;      /* Of those, the ones that are compared, as far as each has been read. */
     Digest *source_digests; /* Of each of these. */
     GPtrArray *leaves;
     Tally source, target;
@@ -38,10 +38,14 @@ static inline Table *difference_table(const Difference *difference)
 }
 
 /* Shows the rows on the pages [first_page, end_page) of a leaf as the source would send them. An end of 0 is none. */
-MUST_CHECK bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf, uint32_t first_page, uint32_t end_page, ScanVisitor *visit, void *data, GError **error);
+MUST_CHECK bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf,
+                                     uint32_t first_page, uint32_t end_page, ScanVisitor *visit, void *data,
+                                     GError **error);
 
 /* Finds the extra rows, which uses them up, notes their rowids in the leaves, and shows them unless `visit` is NULL. */
-MUST_CHECK bool difference_locate_extra(Difference *difference, Session *session, ScanVisitor *visit, void *data, GError **error);
+MUST_CHECK bool difference_locate_extra(Difference *difference, Session *session, ScanVisitor *visit, void *data,
+                                        GError **error);
 
 /* Deletes the rows that were located, in the session's transaction, and adds them to `deleted`. */
-MUST_CHECK bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted, GError **error);
+MUST_CHECK bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted,
+                                        GError **error);

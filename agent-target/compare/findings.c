@@ -99,14 +99,16 @@ static bool add_fetched_rows(void *side, Table *table, const Batch *batch, Proto
 }
 
 /* Shows examples whose keys are, or are not, among `changed`. */
-static void append_examples(GString *text, const char *label, const Side *side, const Fingerprints *changed, bool are_changed)
+static void append_examples(GString *text, const char *label, const Side *side, const Fingerprints *changed,
+                            bool are_changed)
 {
     for (guint i = 0, shown = 0; i < side->examples->len && shown < SHOWN_EXAMPLES; i++) {
         const Example *example = &g_array_index(side->examples, Example, i);
         if ((changed->counts && g_hash_table_contains(changed->counts, GSIZE_TO_POINTER(example->key))) != are_changed)
             continue;
         bool cut = g_utf8_strlen(example->text, -1) > EXAMPLE_CHARACTERS;
-        g_autofree char *shortened = cut ? g_utf8_substring(example->text, 0, EXAMPLE_CHARACTERS) : g_strdup(example->text);
+        g_autofree char *shortened =
+            cut ? g_utf8_substring(example->text, 0, EXAMPLE_CHARACTERS) : g_strdup(example->text);
         g_string_append_printf(text, "  %-8s %s%s\n", label, shortened, cut ? "..." : "");
         shown++;
     }
@@ -121,8 +123,8 @@ static void append_counts(GString *text, Side *missing, Side *extra)
         if (fingerprints_take(&extra->keys, keys[i]))
             fingerprints_add(&changed, keys[i], 1);
     }
-    g_string_append_printf(text, "%" PRIu64 " missing, %" PRIu64 " extra, %" PRIu64 " changed\n", missing->rows - changed.total,
-                           extra->rows - changed.total, changed.total);
+    g_string_append_printf(text, "%" PRIu64 " missing, %" PRIu64 " extra, %" PRIu64 " changed\n",
+                           missing->rows - changed.total, extra->rows - changed.total, changed.total);
     append_examples(text, "missing", missing, &changed, false);
     append_examples(text, "extra", extra, &changed, false);
     append_examples(text, "changed", missing, &changed, true);
@@ -142,15 +144,25 @@ static bool describe(void *context, void *item, Session *session, GError **error
         return true;
     }
     if (difference->kind == DIFFERENCE_VAST) {
-        g_string_append_printf(paragraph->text, "about %" PRIu64 " rows are at one end only, which is too many to list. The source has %" PRIu64 " rows, and the target %" PRIu64 "\n",
-                               tally_estimate(&difference->source, &difference->target), difference->source.digest.rows, difference->target.digest.rows);
+        g_string_append_printf(paragraph->text,
+                               "about %" PRIu64
+                               " rows are at one end only, which is too many to list. The source has %" PRIu64
+                               " rows, and the target %" PRIu64 "\n",
+                               tally_estimate(&difference->source, &difference->target), difference->source.digest.rows,
+                               difference->target.digest.rows);
         return true;
     }
 
     g_autoptr(Readable) readable = readable_new(job->options->db, pool_stop(describing->pool), session);
     g_auto(Side) missing = side_new(readable, table), extra = side_new(readable, table);
-    MissingFetch fetch = {job->source, LINK_FIRST_JOB + pool_thread_index(), WIRE_DEFAULT_FETCH_COUNT, pool_stop(describing->pool), add_fetched_rows, &missing};
-    if (!missing_fetch(difference, &fetch, error) || !difference_locate_extra(difference, session, add_rows, &extra, error))
+    MissingFetch fetch = {job->source,
+                          LINK_FIRST_JOB + pool_thread_index(),
+                          WIRE_DEFAULT_FETCH_COUNT,
+                          pool_stop(describing->pool),
+                          add_fetched_rows,
+                          &missing};
+    if (!missing_fetch(difference, &fetch, error)
+        || !difference_locate_extra(difference, session, add_rows, &extra, error))
         return false;
     append_counts(paragraph->text, &missing, &extra);
     return true;
@@ -160,7 +172,8 @@ bool findings_describe(Job *job, const GPtrArray *differences, GString *text, si
 {
     g_autofree Paragraph *paragraphs = g_new(Paragraph, differences->len);
     Describing describing = {job};
-    g_autoptr(Pool) pool = describing.pool = pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &describing);
+    g_autoptr(Pool) pool = describing.pool =
+        pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &describing);
     size_t differing = 0;
     for (size_t i = 0; i < differences->len; i++) {
         if (((Difference *)differences->pdata[i])->kind == DIFFERENCE_NONE)

@@ -5,8 +5,13 @@
 
 static GArray *list_target(Session *session, bool no_owner, GError **error)
 {
-    g_autoptr(PGresult) allowed = session_query(session, "SELECT has_table_privilege('pg_largeobject', 'SELECT') AS pages", NO_PARAMS, error);
-    return allowed ? large_objects_list(session, (LargeObjectAccess){"pg_largeobject_metadata", row_flag(first_row(allowed), "pages")}, no_owner, error) : NULL;
+    g_autoptr(PGresult) allowed =
+        session_query(session, "SELECT has_table_privilege('pg_largeobject', 'SELECT') AS pages", NO_PARAMS, error);
+    return allowed
+        ? large_objects_list(session,
+                             (LargeObjectAccess){"pg_largeobject_metadata", row_flag(first_row(allowed), "pages")},
+                             no_owner, error)
+        : NULL;
 }
 
 LargeObjectDifference *large_objects_compare(Job *job, GError **error)
@@ -16,8 +21,9 @@ LargeObjectDifference *large_objects_compare(Job *job, GError **error)
     if (!target)
         return NULL;
     LargeObjectDifference *difference = g_new(LargeObjectDifference, 1);
-    *difference = (LargeObjectDifference){g_array_new(false, false, sizeof(Oid)), g_array_new(false, false, sizeof(Oid)),
-                                          g_array_new(false, false, sizeof(Oid)), g_array_new(false, false, sizeof(Oid))};
+    *difference =
+        (LargeObjectDifference){g_array_new(false, false, sizeof(Oid)), g_array_new(false, false, sizeof(Oid)),
+                                g_array_new(false, false, sizeof(Oid)), g_array_new(false, false, sizeof(Oid))};
     for (guint i = 0, j = 0; i < source->len || j < target->len;) {
         const LargeObjectHash *there = i < source->len ? &g_array_index(source, LargeObjectHash, i) : NULL;
         const LargeObjectHash *here = j < target->len ? &g_array_index(target, LargeObjectHash, j) : NULL;

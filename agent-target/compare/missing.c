@@ -33,18 +33,22 @@ static bool receive_rows(void *data, void *response, GError **error)
     if (!whole || batch->count == 0)
         return true;
     for (size_t row = 0; row < batch->count; row++) {
-        if ((batch->format == ROW_FORMAT_TEXT) != pass->table->as_text || (pass->wanted && !fingerprints_take(pass->wanted, fingerprint_of_row(batch, row))))
-            return error_set(error, ERROR_MALFORMED, "the source agent sent rows of %s that were not asked for", pass->table->label);
+        if ((batch->format == ROW_FORMAT_TEXT) != pass->table->as_text
+            || (pass->wanted && !fingerprints_take(pass->wanted, fingerprint_of_row(batch, row))))
+            return error_set(error, ERROR_MALFORMED, "the source agent sent rows of %s that were not asked for",
+                             pass->table->label);
     }
     return pass->fetch->visit(pass->fetch->data, pass->table, batch, whole->data, error);
 }
 
-static bool fetch_from_each_table(const Difference *difference, const MissingFetch *fetch, Fingerprints *wanted, GError **error)
+static bool fetch_from_each_table(const Difference *difference, const MissingFetch *fetch, Fingerprints *wanted,
+                                  GError **error)
 {
     bool fetched = true;
     for (size_t i = 0; fetched && i < difference->group->len; i++) {
         Pass pass = {fetch, difference->group->pdata[i], wanted, batches_stream()};
-        fetched = batches_drain(&pass.stream, fetch->source, fetch->lane, &(LinkCall){&RPC_GET, request_rows, receive_rows, &pass}, fetch->stop, error);
+        fetched = batches_drain(&pass.stream, fetch->source, fetch->lane,
+                                &(LinkCall){&RPC_GET, request_rows, receive_rows, &pass}, fetch->stop, error);
         batches_stream_clear(&pass.stream);
     }
     return fetched;
@@ -65,7 +69,8 @@ bool missing_fetch(Difference *difference, const MissingFetch *fetch, GError **e
         if (!fetch_from_each_table(difference, fetch, &round, error))
             return false;
         if (round.total > 0)
-            return error_set(error, ERROR_FAILED, "%s was written to at the target while it was compared", difference_table(difference)->label);
+            return error_set(error, ERROR_FAILED, "%s was written to at the target while it was compared",
+                             difference_table(difference)->label);
     }
     return true;
 }

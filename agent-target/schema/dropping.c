@@ -25,15 +25,23 @@ static char *drop_statement(const WireStep *step)
     return g_strdup_printf("DROP %s IF EXISTS %s", type, identity->str);
 }
 
+/* The name is then no longer Longhaul's, whoever takes it. */
+static bool drop_step(Session *session, const Run *run, const Step *step, const char *sql, GError **error)
+{
+    return session_runf(session, error,
+                        "%s; UPDATE longhaul.SchemaStep SET State = 'SKIPPED' WHERE RunID = %d AND StepNo = %d", sql,
+                        run->id, step->number);
+}
+
 /* Goes backwards through `steps` once, and keeps in it those that something still depends on. */
-static bool drop_each(Session *session, GPtrArray *steps, GError **obstacle, GError **error)
+static bool drop_each(Session *session, const Run *run, GPtrArray *steps, GError **obstacle, GError **error)
 {
     for (guint i = steps->len; i-- > 0;) {
         const Step *step = steps->pdata[i];
         g_autofree char *sql = drop_statement(step->wire);
         g_autoptr(GError) failure = NULL;
         /* A key that a partition has from its parent cannot be dropped alone, and goes with the parent's. */
-        if (!sql || session_run(session, sql, &failure) || error_has_sqlstate(failure, "42P16")
+        if (!sql || drop_step(session, run, step, sql, &failure) || error_has_sqlstate(failure, "42P16")
             || error_has_sqlstate(failure, "42601")) {
             g_ptr_array_remove_index(steps, i);
         } else if (!error_has_sqlstate(failure, "2BP01")) {
@@ -57,7 +65,7 @@ static bool drop_all(Session *session, const Run *run, GError **error)
     for (guint before = G_MAXUINT; steps->len < before;) {
         before = steps->len;
         g_clear_error(&obstacle);
-        if (!drop_each(session, steps, &obstacle, error))
+        if (!drop_each(session, run, steps, &obstacle, error))
             return false;
     }
     if (obstacle) {
