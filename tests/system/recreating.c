@@ -128,3 +128,16 @@ SystemTest(recreating, that_is_killed_once_all_is_dropped_is_finished_by_copy_an
 {
     assert_survives_a_kill_at("INSERT INTO longhaul.Run\\b");
 }
+
+SystemTest(recreating, that_is_resumed_spares_a_table_that_the_user_has_made_under_a_dropped_name)
+{
+    interrupt_a_run_without_big();
+    target_kill_at("INSERT INTO longhaul.Run\\b", "copy --recreate");
+    sql(TARGET, "CREATE TABLE b AS SELECT 7 AS id");
+
+    Program *copy = target_run("copy");
+
+    assert_value(TARGET, "7", "TABLE b");
+    assert_exit(copy, 2);
+    assert_contains(program_err(copy), "already holds rows");
+}
