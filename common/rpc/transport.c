@@ -2,6 +2,7 @@
 
 #include <grpc/byte_buffer_reader.h>
 #include <grpc/support/log.h>
+#include <openssl/crypto.h>
 #include <string.h>
 
 #include "common/base/pulse.h"
@@ -32,10 +33,14 @@ static void drop_log_line(gpr_log_func_args *line)
     (void)line;
 }
 
-/* The system's resolver, as libpq uses it. The environment can be changed safely only before there are threads. */
-__attribute__((constructor)) static void choose_resolver(void)
+/*
+ * Both must come before there are threads. gRPC is to use the system's resolver, as libpq does. And its threads may
+ * still be in a handshake when the process exits, so OpenSSL must not tear itself down then.
+ */
+__attribute__((constructor)) static void prepare_process(void)
 {
     g_setenv("GRPC_DNS_RESOLVER", "native", false);
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
 }
 
 static void start_once(void)
