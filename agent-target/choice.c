@@ -121,7 +121,11 @@ bool choice_find_run(Job *job, GError **error)
     bool any_wanted = is_first;
     FOR_ROWS(row, runs)
         any_wanted |= is_wanted(job, row);
-    if (found < 0 && any_wanted && !find_recorded(job, runs, &found, error))
+    /* Nor need verify, if every run chose what it would choose anyway. */
+    bool matters = !job->verifying;
+    FOR_ROWS(row, runs)
+        matters |= !row_flag(row, "same_patterns") || row_flag(row, "NoOwner");
+    if (found < 0 && any_wanted && matters && !find_recorded(job, runs, &found, error))
         return false;
     job->chosen_run = found < 0 ? 0 : (int)row_number((Row){runs, found}, "RunID");
     if (found < 0) {

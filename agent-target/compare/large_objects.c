@@ -16,7 +16,9 @@ static GArray *list_target(Session *session, bool no_owner, GError **error)
 
 LargeObjectDifference *large_objects_compare(Job *job, GError **error)
 {
-    g_autoptr(GArray) source = summaries_read_large_objects(job->source, job->run->no_owner, error);
+    bool any = run_find_table(job->run, "pg_catalog", "pg_largeobject")->size_bytes > 0;
+    g_autoptr(GArray) source = !any ? g_array_new(false, false, sizeof(LargeObjectHash))
+                                    : summaries_read_large_objects(job->source, job->run->no_owner, error);
     g_autoptr(GArray) target = source ? list_target(job->session, job->run->no_owner, error) : NULL;
     if (!target)
         return NULL;

@@ -107,7 +107,10 @@ static GPtrArray *take_source_figures(const GPtrArray *differences)
         for (size_t j = 0; j < difference->group->len; j++) {
             Table *table = difference->group->pdata[j];
             table->errors = table->waived = 0;
-            table->analyzed &= difference->kind == DIFFERENCE_NONE;
+            /* As for autovacuum, statistics hold until a tenth of the rows have changed. */
+            table->analyzed &= difference->kind == DIFFERENCE_NONE
+                || (difference->kind == DIFFERENCE_KNOWN
+                    && tally_estimate(&difference->source, &difference->target) < difference->source.digest.rows / 10);
             g_ptr_array_add(tables, table);
         }
     }

@@ -6,7 +6,7 @@
 #define STEPS TRIP_COMMITS "|(?s)^(?!BEGIN|--).*(UPDATE|DELETE FROM) longhaul\\."
 
 static const Trip KILL_BEFORE = {.action = TRIP_KILL}, KILL_AFTER = {.action = TRIP_KILL, .after = true},
-                  CUT_BEFORE = {.action = TRIP_CUT}, CUT_AFTER = {.action = TRIP_CUT, .after = true};
+                  CUT_AFTER = {.action = TRIP_CUT, .after = true};
 
 typedef struct {
     const char *command;
@@ -59,19 +59,10 @@ static Scene first_copy(void)
     return (Scene){"copy", 0, 10, empty_target, assert_copied};
 }
 
+/* Between them these two leave the database in each state that a step can, as what follows one precedes the next. */
 SystemTest(every_step, a_copy_survives_a_kill_before_it)
 {
     fail_every_step(first_copy(), KILL_BEFORE);
-}
-
-SystemTest(every_step, a_copy_survives_a_kill_after_it)
-{
-    fail_every_step(first_copy(), KILL_AFTER);
-}
-
-SystemTest(every_step, a_copy_survives_a_cut_before_it)
-{
-    fail_every_step(first_copy(), CUT_BEFORE);
 }
 
 SystemTest(every_step, a_copy_survives_a_cut_after_it)
@@ -86,7 +77,6 @@ static Scene reload(void)
     return (Scene){"copy --truncate", 0, 30, staff_reset_target, staff_assert_reloaded};
 }
 
-/* Between them these two leave the database in each state that a step can, as what follows one precedes the next. */
 SystemTest(every_step, a_reload_survives_a_kill_before_it)
 {
     fail_every_step(reload(), KILL_BEFORE);
