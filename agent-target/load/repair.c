@@ -75,8 +75,10 @@ static GPtrArray *group_linked(Session *session, const GPtrArray *differences, G
     for (size_t i = 0; i < differences->len; i++)
         sql_array_add(names, difference_table(differences->pdata[i])->destination);
     g_autoptr(PGresult) links = session_query(session, SQL_LINKED_TABLES, PARAMS(names->str), error);
+    if (!links)
+        return NULL;
     g_autoptr(GHashTable) leaders = g_hash_table_new(NULL, NULL), by_leader = g_hash_table_new(NULL, NULL);
-    GPtrArray *groups = links ? g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref) : NULL;
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     FOR_ROWS(row, links) {
         void *leader = find_leader(leaders, GUINT_TO_POINTER(row_oid(row, "relation")));
         void *other = find_leader(leaders, GUINT_TO_POINTER(row_oid(row, "other")));

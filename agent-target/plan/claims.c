@@ -179,6 +179,19 @@ static bool check_whole_tree(const Table *table, GError **error)
     return error_set_hint(error, "Choose the whole table.");
 }
 
+static bool claim_for_sync(Job *job, const GPtrArray *group, const Claim *claim, GPtrArray *foreign, GError **error)
+{
+    Table *first = group->pdata[0];
+    if (claim || job->options->adopt)
+        return (!claim || check_takeover(job, first, claim, error)) && check_whole_tree(first, error);
+    Contents contents;
+    if (!contents_glance(job->session, group, &contents, error))
+        return false;
+    if (contents == CONTENTS_FOREIGN)
+        g_ptr_array_add(foreign, first);
+    return true;
+}
+
 static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GPtrArray *foreign, GError **error)
 {
     Table *first = group->pdata[0];
@@ -189,16 +202,9 @@ static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GP
         first->must_empty = first->kind == TABLE_KIND(EXTENSION_CONFIGURATION);
         return true;
     }
+    if (job->syncing)
+        return claim_for_sync(job, group, claim, foreign, error);
     Contents contents;
-    if (job->syncing) {
-        if (claim || job->options->adopt)
-            return (!claim || check_takeover(job, first, claim, error)) && check_whole_tree(first, error);
-        if (!contents_glance(job->session, group, &contents, error))
-            return false;
-        if (contents == CONTENTS_FOREIGN)
-            g_ptr_array_add(foreign, first);
-        return true;
-    }
     if ((claim && !check_takeover(job, first, claim, error))
         || !contents_examine(job->session, claim ? claim->group : group, &contents, error))
         return false;

@@ -150,6 +150,18 @@ static void note_difference(Table *table, const WireColumn *from, const WireColu
                                         from ? from->name : to->name, there, here));
 }
 
+/* For a column that cannot hold the source's values. A run that only reads reports its table, and goes on. */
+static void give_up_or_refuse(const Survey *survey, Table *table, const WireColumn *from, const WireColumn *to)
+{
+    if (table->run->read_only) {
+        table->given_up = true;
+        return;
+    }
+    GError *problem = NULL;
+    refuse_column(table, from, to, &problem);
+    g_ptr_array_add(survey->problems, problem);
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp((*(WireColumn *const *)a)->name, (*(WireColumn *const *)b)->name);
@@ -170,19 +182,13 @@ static bool match_columns(const Survey *survey, Table *table, const Existing *ex
         if (existing) {
             size_t index = columns_find((WireColumn **)existing->columns->pdata, existing->columns->len, from->name);
             to = index < existing->columns->len ? existing->columns->pdata[index] : NULL;
-        }
-        if (existing)
             note_difference(table, from, to);
+        }
         if (from->generated && (!to || to->generated))
             continue;
         TypeMatch match = to && (!to->generated || table->run->read_only) ? types_match(from, to) : TYPES_LOSSY;
-        if (match == TYPES_LOSSY && !table->run->read_only) {
-            GError *problem = NULL;
-            refuse_column(table, from, to, &problem);
-            g_ptr_array_add(survey->problems, problem);
-        }
         if (match == TYPES_LOSSY) {
-            table->given_up |= table->run->read_only;
+            give_up_or_refuse(survey, table, from, to);
             continue;
         }
         as_text |= match != TYPES_SAME || from->needs_text || to->needs_text;
