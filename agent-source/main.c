@@ -1,9 +1,8 @@
 /* longhaul-source: its commands and settings. */
-#include <stdio.h>
+#include <stddef.h>
 
 #include "agent-source/exports_file.h"
 #include "agent-source/options.h"
-#include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/config/invocation.h"
 #include "common/manager/manager.h"
@@ -83,27 +82,18 @@ static const Program PROGRAM = {
     "longhaul-target(1), pg_dump(1), systemctl(1)",
 };
 
-static ExitStatus run(int argc, char **argv, GError **error)
+static ExitStatus run(Invocation *invocation, GError **error)
 {
-    SourceOptions options = {0};
-    g_autoptr(Invocation) invocation = invocation_parse(&PROGRAM, &options, argc, argv, error);
-    if (!invocation)
-        return EXIT_REFUSED;
-    if (invocation->answer)
-        return fputs(invocation->answer, stdout) == EOF ? EXIT_INTERRUPTED : EXIT_EQUAL;
-
-    options.invocation = invocation;
+    SourceOptions *options = invocation->options;
+    options->invocation = invocation;
     stop_on_signals(invocation->command == SERVE ? EXIT_EQUAL : EXIT_INTERRUPTED);
     if (invocation->command == SERVE)
         manager_attach();
-    return RUN[invocation->command](&options, error);
+    return RUN[invocation->command](options, error);
 }
 
 int main(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
-    ExitStatus status = run(argc, argv, &error);
-    if (error)
-        log_error(error);
-    return (int)status;
+    SourceOptions options = {0};
+    return invocation_main(&PROGRAM, &options, argc, argv, run);
 }

@@ -1,9 +1,8 @@
 /* longhaul-target: its commands and settings. */
-#include <stdio.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "agent-target/options.h"
-#include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/config/invocation.h"
 #include "common/config/scalar.h"
@@ -181,27 +180,18 @@ static const Program PROGRAM = {
     "longhaul-source(1), psql(1), systemctl(1)",
 };
 
-static ExitStatus run(int argc, char **argv, GError **error)
+static ExitStatus run(Invocation *invocation, GError **error)
 {
-    TargetOptions options = {0};
-    g_autoptr(Invocation) invocation = invocation_parse(&PROGRAM, &options, argc, argv, error);
-    if (!invocation)
-        return EXIT_REFUSED;
-    if (invocation->answer)
-        return fputs(invocation->answer, stdout) == EOF ? EXIT_INTERRUPTED : EXIT_EQUAL;
-
-    options.arguments = invocation->arguments;
+    TargetOptions *options = invocation->options;
+    options->arguments = invocation->arguments;
     stop_on_signals(EXIT_INTERRUPTED);
     if (FOR(invocation->command) & FOR_JOB)
         manager_attach();
-    return RUN[invocation->command](&options, error);
+    return RUN[invocation->command](options, error);
 }
 
 int main(int argc, char **argv)
 {
-    g_autoptr(GError) error = NULL;
-    ExitStatus status = run(argc, argv, &error);
-    if (error)
-        log_error(error);
-    return (int)status;
+    TargetOptions options = {0};
+    return invocation_main(&PROGRAM, &options, argc, argv, run);
 }

@@ -1,5 +1,8 @@
 #include "common/config/invocation.h"
 
+#include <stdio.h>
+
+#include "common/base/log.h"
 #include "common/config/completion.h"
 #include "common/config/config_file.h"
 #include "common/config/flags.h"
@@ -145,4 +148,18 @@ void invocation_free(Invocation *invocation)
     g_strfreev(invocation->words);
     g_free(invocation->answer);
     g_free(invocation);
+}
+
+int invocation_main(const Program *program, void *options, int argc, char **argv, InvocationRun *run)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Invocation) invocation = invocation_parse(program, options, argc, argv, &error);
+    ExitStatus status = EXIT_REFUSED;
+    if (invocation && invocation->answer)
+        status = fputs(invocation->answer, stdout) == EOF ? EXIT_INTERRUPTED : EXIT_EQUAL;
+    else if (invocation)
+        status = run(invocation, &error);
+    if (error)
+        log_error(error);
+    return (int)status;
 }

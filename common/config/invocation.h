@@ -24,3 +24,8 @@ MUST_CHECK Invocation *invocation_repeat(const Invocation *invocation, void *opt
 
 void invocation_free(Invocation *invocation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invocation, invocation_free)
+
+typedef ExitStatus InvocationRun(Invocation *invocation, GError **error);
+
+/* An agent's whole main: parses the words, prints the answer or calls `run`, logs any error, and returns the status. */
+int invocation_main(const Program *program, void *options, int argc, char **argv, InvocationRun *run);
