@@ -45,6 +45,8 @@ static const Setting SETTINGS[] = {
 
     {"db", "URI", SETTING_TEXT, FIELD(db), FOR(SERVE),
      "The source database, as any libpq connection string. libpq's environment, service and password files apply."},
+    {"subset", "FILE", SETTING_TEXT, FIELD(subset), FOR(SERVE),
+     "Take only the rows of db that this file's rules choose, with its masks applied."},
     {"exports", NULL, SETTING_RECORDS, FIELD(exports), FOR(SERVE),
      "In place of db, a list of what to offer. Where there are several and any has tables or exclude, each must list "
      "its clients.",

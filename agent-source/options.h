@@ -6,6 +6,7 @@
 /* Lists are never NULL. Text without a default is NULL when it was not given. */
 typedef struct {
     const char *db;
+    const char *subset; /* The rule file for `db`. */
     GPtrArray *exports; /* As at the start. exports_file_read gives them checked, and as they are now. */
     const char *listen; /* HOST:PORT */
     const char *tls;

@@ -5,6 +5,9 @@
 # Keep passwords in /var/lib/longhaul/.pgpass.
 #db: postgresql:///shop
 
+# Offer only the rows of db that this file's rules choose, with its masks applied.
+#subset: /etc/longhaul/subset.yaml
+
 # Or, in place of db, several exports. Where any has tables or exclude, each must list its clients.
 # "longhaul-source pair --out /etc/longhaul/tls --client staging" makes the certificate named staging.
 #exports:

@@ -5,7 +5,7 @@
 declare -A packages_for=(
     [build]="build-essential cmake ninja-build pkg-config libgrpc-dev libc-ares-dev libre2-dev libprotobuf-c-dev
              protobuf-c-compiler libcyaml-dev libyaml-dev libzstd-dev libxxhash-dev libglib2.0-dev libpq-dev libssl-dev
-             libjansson-dev libmicrohttpd-dev libsystemd-dev postgresql"
+             libjansson-dev libmicrohttpd-dev libsystemd-dev libroaring-dev postgresql"
     [tests]="libcriterion-dev clang-format clang-tidy shellcheck protobuf-compiler python3-grpcio python3-protobuf
              mypy flake8 black curl jq systemd groff-base"
     [package]="dpkg-dev file git"
