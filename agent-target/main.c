@@ -6,6 +6,7 @@
 #include "common/base/stop.h"
 #include "common/config/invocation.h"
 #include "common/config/scalar.h"
+#include "common/display/log_files.h"
 #include "common/manager/manager.h"
 
 #define FIELD(name) offsetof(TargetOptions, name)
@@ -88,14 +89,6 @@ static const Command COMMANDS[] = {
     {0},
 };
 
-static char *find_log_dir(void)
-{
-    /* systemd joins a unit's log directories with colons. */
-    const char *folders = g_getenv("LOGS_DIRECTORY");
-    size_t length = folders ? strcspn(folders, ":") : 0;
-    return length > 0 ? g_strndup(folders, length) : g_build_filename(g_get_user_state_dir(), "longhaul", NULL);
-}
-
 static bool check_property(const char *entry, GError **error)
 {
     if (entry[0] != '=' && strchr(entry, '='))
@@ -151,7 +144,7 @@ static const Setting SETTINGS[] = {
     {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR_LINK,
      "The folder for the run's log and each table's. Without it, systemd's log directory for the unit, or else "
      "$XDG_STATE_HOME/longhaul.",
-     .find_preset = find_log_dir},
+     .find_preset = log_files_default_folder},
 
     {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(STATUS) | FOR(QUEUE), "Print JSON."},
     {"watch", NULL, SETTING_SWITCH, FIELD(watch), FOR(STATUS), "Keep showing it as it changes."},

@@ -1,8 +1,8 @@
 #include "agent-target/report/bars.h"
 
-#include "agent-target/report/columns.h"
-#include "agent-target/report/figure.h"
 #include "agent-target/report/lines.h"
+#include "common/display/columns.h"
+#include "common/display/figure.h"
 
 enum {
     MAX_TABLE_BARS = 8,

@@ -1,6 +1,6 @@
 #include "agent-target/report/lines.h"
 
-#include "agent-target/report/figure.h"
+#include "common/display/figure.h"
 
 enum {
     NOTABLE_BYTES = 10000000,

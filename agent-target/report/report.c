@@ -9,12 +9,12 @@
 
 #include "agent-target/report/bars.h"
 #include "agent-target/report/lines.h"
-#include "agent-target/report/log_files.h"
-#include "agent-target/report/screen.h"
 #include "agent-target/report/summary.h"
 #include "common/base/log.h"
 #include "common/base/stop.h"
 #include "common/base/thread.h"
+#include "common/display/log_files.h"
+#include "common/display/screen.h"
 
 enum {
     TICK_MS = 200,

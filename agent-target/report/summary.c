@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "agent-target/report/columns.h"
-#include "agent-target/report/figure.h"
+#include "common/display/columns.h"
+#include "common/display/figure.h"
 
 #define CELLS_FORMAT "  %-10s %14s %9s %9s %8s\n"
 

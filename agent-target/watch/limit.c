@@ -3,9 +3,9 @@
 
 #include "agent-target/ledger/store.h"
 #include "agent-target/options.h"
-#include "agent-target/report/figure.h"
 #include "agent-target/sql.h"
 #include "common/base/thread.h"
+#include "common/display/figure.h"
 
 enum {
     POLL_MS = 100,

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "agent-target/report/columns.h"
-#include "agent-target/report/figure.h"
 #include "common/base/log.h"
+#include "common/display/columns.h"
+#include "common/display/figure.h"
 
 #define CELLS_FORMAT "  %-10s %13s %4s %9s %7s  %s\n"
 

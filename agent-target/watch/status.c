@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "agent-target/options.h"
-#include "agent-target/report/columns.h"
-#include "agent-target/report/screen.h"
 #include "agent-target/watch/overview.h"
 #include "agent-target/watch/survey.h"
 #include "common/base/thread.h"
+#include "common/display/columns.h"
+#include "common/display/screen.h"
 
 enum {
     SHOWN_TABLES = 20,

@@ -4,13 +4,13 @@
  */
 #include "agent-target/watch/watch.h"
 
-#include "agent-target/report/figure.h"
 #include "agent-target/report/lines.h"
 #include "agent-target/watch/gauges.h"
 #include "agent-target/watch/progress.h"
 #include "common/base/log.h"
 #include "common/base/pulse.h"
 #include "common/base/thread.h"
+#include "common/display/figure.h"
 #include "common/manager/manager.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "agent-target/report/log_files.h"
+#include "common/display/log_files.h"
 #include "tests/scratch.h"
 
 TestSuite(log_files, .init = scratch_enter, .fini = scratch_leave);

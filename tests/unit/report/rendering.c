@@ -1,8 +1,8 @@
 #include "agent-target/report/bars.h"
-#include "agent-target/report/columns.h"
-#include "agent-target/report/figure.h"
 #include "agent-target/report/lines.h"
 #include "agent-target/report/summary.h"
+#include "common/display/columns.h"
+#include "common/display/figure.h"
 #include "tests/scratch.h"
 
 static char stage[] = "loading rows";

@@ -1,4 +1,4 @@
-#include "agent-target/report/figure.h"
+#include "common/display/figure.h"
 
 #include <inttypes.h>
 #include <string.h>

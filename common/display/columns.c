@@ -1,4 +1,4 @@
-#include "agent-target/report/columns.h"
+#include "common/display/columns.h"
 
 #include <string.h>
 

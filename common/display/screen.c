@@ -2,7 +2,7 @@
  * The cursor rests at the top of the block, so that erasing the block needs no count of its lines. That count would
  * be wrong once a narrowed terminal had wrapped them.
  */
-#include "agent-target/report/screen.h"
+#include "common/display/screen.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>

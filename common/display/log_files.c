@@ -1,4 +1,4 @@
-#include "agent-target/report/log_files.h"
+#include "common/display/log_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +14,14 @@ enum {
     MAX_STEM_BYTES = 200,
     HASH_DIGITS = 16,
 };
+
+char *log_files_default_folder(void)
+{
+    /* systemd joins a unit's log directories with colons. */
+    const char *folders = g_getenv("LOGS_DIRECTORY");
+    size_t length = folders ? strcspn(folders, ":") : 0;
+    return length > 0 ? g_strndup(folders, length) : g_build_filename(g_get_user_state_dir(), "longhaul", NULL);
+}
 
 static bool is_safe(gunichar character, bool first)
 {

@@ -3,6 +3,9 @@
 
 #include "common/base/error.h"
 
+/* systemd's log directory for the unit, or else one under $XDG_STATE_HOME. */
+char *log_files_default_folder(void);
+
 /* Makes the folder if need be, and refuses one where the run's log cannot be written. */
 MUST_CHECK bool log_files_prepare(const char *folder, GError **error);
 
