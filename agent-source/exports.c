@@ -1,8 +1,12 @@
 #include "agent-source/exports.h"
 
+#include "agent-source/sql.h"
 #include "common/base/log.h"
 #include "common/base/thread.h"
-#include "common/pg/session.h"
+
+enum {
+    OLDEST_SERVER_VERSION = 120000
+};
 
 struct Exports {
     pthread_mutex_t mutex;
@@ -23,6 +27,22 @@ static void export_clear(void *export)
 void export_unref(Export *export)
 {
     g_atomic_rc_box_release_full(export, export_clear);
+}
+
+Session *export_connect(const Export *export, const Stop *stop, WireIdentity **identity, GError **error)
+{
+    g_autoptr(Session) session = session_open(export->options->db, SESSION_READING, stop, error);
+    if (session && PQserverVersion(session_connection(session)) < OLDEST_SERVER_VERSION) {
+        error_set(error, ERROR_REFUSED, "the source database must run PostgreSQL 12 or later");
+        return NULL;
+    }
+    g_autoptr(PGresult) rows = session ? session_query(session, SQL_IDENTITY, NO_PARAMS, error) : NULL;
+    if (!rows)
+        return NULL;
+    *identity = wire_identity_new();
+    (*identity)->export_name = g_strdup(export->name);
+    (*identity)->database_id = g_strconcat(row_text(first_row(rows), "database_id"), "/", export->name, NULL);
+    return g_steal_pointer(&session);
 }
 
 Exports *exports_new(void)

@@ -4,6 +4,8 @@
 #include <stdatomic.h>
 
 #include "agent-source/exports_file.h"
+#include "common/pg/session.h"
+#include "common/rpc/messages.h"
 
 /* Since the agent started, over every reload. */
 typedef struct {
@@ -22,6 +24,9 @@ typedef struct {
 Export *export_ref(Export *export);
 void export_unref(Export *export);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Export, export_unref)
+
+/* Connects, and asks the database who it is: each time, since it may have been replaced. */
+MUST_CHECK Session *export_connect(const Export *export, const Stop *stop, WireIdentity **identity, GError **error);
 
 typedef struct Exports Exports;
 

@@ -1,16 +1,8 @@
 /* Reading rows under a lease. */
 #pragma once
 
-#include "agent-source/lease.h"
+#include "agent-source/lease_call.h"
 #include "agent-source/read_query.h"
-#include "common/rpc/server.h"
-
-/* A call on a live lease, with a session of its own that is outside any transaction. */
-typedef struct {
-    RpcExchange *exchange;
-    Lease *lease;
-    Session *session;
-} LeaseCall;
 
 /* Begins a transaction for `reads` reads. Refuses too many, or none. */
 MUST_CHECK bool reading_begin(const LeaseCall *call, size_t reads, GError **error);

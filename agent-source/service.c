@@ -2,32 +2,9 @@
 
 #include "agent-source/rows.h"
 #include "agent-source/schema/schema.h"
-#include "agent-source/sequences.h"
-#include "agent-source/sql.h"
 #include "agent-source/summaries.h"
 #include "common/base/log.h"
 #include "health.pb-c.h"
-
-enum {
-    OLDEST_SERVER_VERSION = 120000
-};
-
-/* The database is asked each time who it is, since it may have been replaced. */
-static Session *connect_export(const Export *export, const Stop *stop, WireIdentity **identity, GError **error)
-{
-    g_autoptr(Session) session = session_open(export->options->db, SESSION_READING, stop, error);
-    if (session && PQserverVersion(session_connection(session)) < OLDEST_SERVER_VERSION) {
-        error_set(error, ERROR_REFUSED, "the source database must run PostgreSQL 12 or later");
-        return NULL;
-    }
-    g_autoptr(PGresult) rows = session ? session_query(session, SQL_IDENTITY, NO_PARAMS, error) : NULL;
-    if (!rows)
-        return NULL;
-    *identity = wire_identity_new();
-    (*identity)->export_name = g_strdup(export->name);
-    (*identity)->database_id = g_strconcat(row_text(first_row(rows), "database_id"), "/", export->name, NULL);
-    return g_steal_pointer(&session);
-}
 
 static bool serve_identify(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
@@ -35,7 +12,7 @@ static bool serve_identify(void *context, RpcExchange *exchange, const void *req
     const WireIdentifyRequest *wanted = request;
     g_autoptr(Export) export = exports_open(service->exports, wanted->export_name, rpc_client(exchange), error);
     g_autoptr(WireIdentity) identity = NULL;
-    g_autoptr(Session) session = export ? connect_export(export, rpc_stop(exchange), &identity, error) : NULL;
+    g_autoptr(Session) session = export ? export_connect(export, rpc_stop(exchange), &identity, error) : NULL;
     return session && rpc_send(exchange, identity, error);
 }
 
@@ -68,7 +45,7 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
     const WireOpenRequest *wanted = request;
     g_autoptr(WireIdentity) identity = NULL;
     g_autoptr(Export) export = exports_open(service->exports, wanted->export_name, rpc_client(exchange), error);
-    g_autoptr(Session) session = export ? connect_export(export, rpc_stop(exchange), &identity, error) : NULL;
+    g_autoptr(Session) session = export ? export_connect(export, rpc_stop(exchange), &identity, error) : NULL;
     if (!session)
         return false;
     if (*wanted->database_id && !g_str_equal(wanted->database_id, identity->database_id)) {
@@ -111,30 +88,9 @@ static bool serve_renew(void *context, RpcExchange *exchange, const void *reques
     return rpc_send(exchange, response, error);
 }
 
-typedef bool LeaseHandler(const LeaseCall *call, const void *request, GError **error);
-
-/* Runs `handle` so that it stops when the lease ends, and ends the lease if `handle` finds it spoilt. */
 static bool run_on_lease(RpcExchange *exchange, Lease *lease, LeaseHandler *handle, const void *request, GError **error)
 {
-    if (!lease_touch(lease, error))
-        return false;
-    Stop *stop = rpc_stop(exchange);
-    stop->parent = lease_stop(lease);
-    g_autoptr(GError) failure = NULL;
-    LeaseCall call = {exchange, lease, lease_borrow_session(lease, stop, &failure)};
-    bool handled = call.session && handle(&call, request, &failure);
-    if (call.session)
-        lease_return_session(lease, call.session);
-    stop->parent = NULL;
-    if (handled)
-        return true;
-
-    /* On a standby, class 40 is a conflict with recovery. */
-    if (error_is(failure, ERROR_LEASE_LOST) || error_has_sqlstate(failure, "40"))
-        lease_lose(lease, failure->message);
-    else if (!error_is(failure, ERROR_STOPPED))
-        log_warning("a call from %s failed: %s", rpc_peer(exchange), failure->message);
-    return lease_probe(lease, error) && error_pass(error, &failure);
+    return lease_call_run((LeaseCall){exchange, lease, .stop = rpc_stop(exchange)}, handle, request, error);
 }
 
 static bool serve_get_schema(void *context, RpcExchange *exchange, const void *request, GError **error)
@@ -176,18 +132,6 @@ static bool serve_list_large_objects(void *context, RpcExchange *exchange, const
                          summaries_serve_large_objects, request, error);
 }
 
-static bool confirm(const LeaseCall *call, const void *request, GError **error)
-{
-    (void)request;
-    const Snapshot *snapshot = lease_snapshot(call->lease);
-    g_autoptr(WireCloseResponse) answer = wire_close_response_new();
-    if (!snapshot_check_sound(snapshot, error) || !snapshot_confirm_names(snapshot, call->session, error)
-        || !sequences_read(snapshot->selection, call->session, answer, error) || !lease_probe(call->lease, error))
-        return false;
-    lease_keep_answer(call->lease, g_steal_pointer(&answer));
-    return true;
-}
-
 static bool serve_close(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
     const Service *service = context;
@@ -200,7 +144,7 @@ static bool serve_close(void *context, RpcExchange *exchange, const void *reques
         g_autoptr(WireCloseResponse) nothing = wire_close_response_new();
         return rpc_send(exchange, nothing, error);
     }
-    if (!lease_answer(lease) && !run_on_lease(exchange, lease, confirm, request, error))
+    if (!lease_answer(lease) && !run_on_lease(exchange, lease, lease_call_confirm, request, error))
         return false;
     lease_end(lease, "the target closed it");
     return rpc_send(exchange, lease_answer(lease), error);
@@ -213,7 +157,7 @@ static bool serve_health_check(void *context, RpcExchange *exchange, const void 
     bool serving = false;
     for (size_t i = 0; !serving && i < exports->len; i++) {
         g_autoptr(WireIdentity) identity = NULL;
-        g_autoptr(Session) session = connect_export(exports->pdata[i], rpc_stop(exchange), &identity, NULL);
+        g_autoptr(Session) session = export_connect(exports->pdata[i], rpc_stop(exchange), &identity, NULL);
         serving = session != NULL;
     }
     Grpc__Health__V1__HealthCheckResponse response = GRPC__HEALTH__V1__HEALTH_CHECK_RESPONSE__INIT;

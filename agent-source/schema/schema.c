@@ -184,7 +184,7 @@ static Dump *dump_discreetly(const LeaseCall *call, bool no_owner, GError **erro
     const Snapshot *snapshot = lease_snapshot(call->lease);
     if (snapshot->crowded && !snapshot_check_sound(snapshot, error))
         return NULL;
-    Dump *dump = dump_schema(call->session, snapshot, no_owner, rpc_stop(call->exchange), error);
+    Dump *dump = dump_schema(call->session, snapshot, no_owner, call->stop, error);
     if (!dump && snapshot->selection->restricted && error_detail(*error)) {
         log_error(*error);
         error_set_detail(error, "The source agent's log says why.");
@@ -192,23 +192,28 @@ static Dump *dump_discreetly(const LeaseCall *call, bool no_owner, GError **erro
     return dump;
 }
 
-bool schema_serve(const LeaseCall *call, const void *request, GError **error)
+WireSchemaResponse *schema_read(const LeaseCall *call, bool no_owner, GError **error)
 {
-    const WireSchemaRequest *wanted = request;
     const Snapshot *snapshot = lease_snapshot(call->lease);
-    g_autoptr(Dump) dump = dump_discreetly(call, wanted->no_owner, error);
+    g_autoptr(Dump) dump = dump_discreetly(call, no_owner, error);
     if (!dump || !snapshot_join(snapshot, call->session, error))
-        return false;
+        return NULL;
     g_autoptr(Archive) archive = archive_parse(dump);
     if (!choose_identify(archive, call->session, error))
-        return false;
+        return NULL;
 
     g_autoptr(WireSchemaResponse) schema = wire_schema_response_new();
     g_autoptr(Requirements) requirements = requirements_new(schema);
     choose_entries(archive, snapshot->selection, schema);
     add_steps(archive, call->lease, requirements, schema);
-    if (!wanted->no_owner && lease_catalog(call->lease)->has_large_objects
+    if (!no_owner && lease_catalog(call->lease)->has_large_objects
         && !add_large_object_roles(call->session, lease_catalog(call->lease), requirements, schema, error))
-        return false;
-    return send_in_parts(call->exchange, schema, error);
+        return NULL;
+    return g_steal_pointer(&schema);
+}
+
+bool schema_serve(const LeaseCall *call, const void *request, GError **error)
+{
+    g_autoptr(WireSchemaResponse) schema = schema_read(call, ((const WireSchemaRequest *)request)->no_owner, error);
+    return schema && send_in_parts(call->exchange, schema, error);
 }

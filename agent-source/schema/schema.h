@@ -4,3 +4,6 @@
 #include "agent-source/reading.h"
 
 MUST_CHECK bool schema_serve(const LeaseCall *call, const void *request, GError **error);
+
+/* All of its responses as one. */
+MUST_CHECK WireSchemaResponse *schema_read(const LeaseCall *call, bool no_owner, GError **error);

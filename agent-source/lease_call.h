@@ -1,0 +1,21 @@
+/* Work under a lease, for a target's call or for extract. */
+#pragma once
+
+#include "agent-source/lease.h"
+#include "common/rpc/server.h"
+
+/* A call on a live lease, with a session of its own that is outside any transaction. */
+typedef struct {
+    RpcExchange *exchange; /* NULL if the work is this process's own. */
+    Lease *lease;
+    Session *session;
+    Stop *stop; /* For this thread alone, and without a parent. */
+} LeaseCall;
+
+typedef bool LeaseHandler(const LeaseCall *call, const void *request, GError **error);
+
+/* Gives `call` a session, and runs `handle` so that it stops when the lease ends. Ends a lease that it finds spoilt. */
+MUST_CHECK bool lease_call_run(LeaseCall call, LeaseHandler *handle, const void *request, GError **error);
+
+/* Confirms that the catalog still holds, and leaves the sequences in lease_answer. It takes no request. */
+MUST_CHECK bool lease_call_confirm(const LeaseCall *call, const void *request, GError **error);
