@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "agent-source/exports_file.h"
+#include "agent-source/subset/rules.h"
 #include "common/pg/session.h"
 #include "common/rpc/messages.h"
 
@@ -16,9 +17,10 @@ typedef struct {
 typedef struct {
     const char *name;
     const ExportOptions *options;
-    bool restricted; /* Some tables must not leave the site. */
+    bool restricted; /* Some tables, rows or values must not leave the site. */
     ExportCounters *counters;
-    GPtrArray *file; /* Owns `name` and `options`. */
+    GPtrArray *file;     /* Owns `name` and `options`. */
+    SubsetRules *subset; /* As its file was when the exports were loaded. NULL if it has none. */
 } Export;
 
 Export *export_ref(Export *export);
