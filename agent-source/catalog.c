@@ -67,6 +67,24 @@ static bool overlap(const char *first, const char *second)
     return false;
 }
 
+static void name_lineage(WireTable *table, const Selection *selection, const Relation *relation)
+{
+    g_autoptr(GPtrArray) lineage = g_ptr_array_new();
+    g_ptr_array_add(lineage, (void *)relation);
+    table->name->visible = relation->visible;
+    for (size_t i = 0; i < lineage->len; i++) {
+        const GArray *parents = ((const Relation *)lineage->pdata[i])->parents;
+        for (guint j = 0; j < parents->len; j++) {
+            Relation *parent = selection_find(selection, g_array_index(parents, Oid, j));
+            if (!parent || g_ptr_array_find(lineage, parent, NULL))
+                continue;
+            g_ptr_array_add(lineage, parent);
+            WIRE_ADD(table, ancestors, wire_name(parent->schema, parent->name));
+            table->ancestors[table->n_ancestors - 1]->visible = parent->visible;
+        }
+    }
+}
+
 static bool read_tables(Catalog *catalog, Session *session, const Selection *selection, const char *oids,
                         GError **error)
 {
@@ -239,6 +257,7 @@ Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error)
         WireTable *table = add_table(catalog, relation->schema, relation->name, relation);
         table->kind = relation->extension ? TABLE_KIND(EXTENSION_CONFIGURATION) : TABLE_KIND(ORDINARY);
         table->condition = g_strdup(relation->condition);
+        name_lineage(table, selection, relation);
     }
     g_autofree char *oids = selection_oids(selection, "r");
     if (!read_tables(catalog, session, selection, oids, error) || !read_constraints(catalog, session, oids, error))

@@ -45,19 +45,19 @@ Relation *selection_find(const Selection *selection, Oid oid)
     return g_hash_table_lookup(selection->by_oid, GUINT_TO_POINTER(oid));
 }
 
-static GHashTable *read_visible(Session *session, GError **error)
+static bool read_visible(Selection *selection, Session *session, GError **error)
 {
     g_autoptr(PGresult) rows = session_query(session, SQL_VISIBLE, NO_PARAMS, error);
-    if (!rows || !session_run(session, "SET search_path = ''", error))
-        return NULL;
-    GHashTable *visible = g_hash_table_new(NULL, NULL);
-    FOR_ROWS(row, rows)
-        g_hash_table_add(visible, GUINT_TO_POINTER(row_oid(row, "oid")));
-    return visible;
+    FOR_ROWS(row, rows) {
+        Relation *relation = selection_find(selection, row_oid(row, "oid"));
+        if (relation)
+            relation->visible = true;
+    }
+    return rows && session_run(session, "SET search_path = ''", error);
 }
 
-/* Marks what the pattern matches. With `visible` NULL, a bare name matches in every schema. */
-static bool apply_pattern(Selection *selection, GHashTable *visible, const char *text, bool excluding, bool *matched,
+/* Marks what the pattern matches. With `anywhere`, a bare name matches in every schema. */
+static bool apply_pattern(Selection *selection, bool anywhere, const char *text, bool excluding, bool *matched,
                           GError **error)
 {
     g_autoptr(Pattern) pattern = pattern_new(text, error);
@@ -65,8 +65,7 @@ static bool apply_pattern(Selection *selection, GHashTable *visible, const char 
     for (size_t i = 0; pattern && i < selection->relations->len; i++) {
         Relation *relation = selection->relations->pdata[i];
         if (!relation->withheld
-            && pattern_matches(pattern, relation->schema, relation->name,
-                               !visible || g_hash_table_contains(visible, GUINT_TO_POINTER(relation->oid)))) {
+            && pattern_matches(pattern, relation->schema, relation->name, anywhere || relation->visible)) {
             *(excluding ? &relation->excluded : &relation->included) = true;
             *matched = true;
         }
@@ -118,13 +117,12 @@ static bool read_left_out(Selection *selection, Session *session, GError **error
 }
 
 /* A mistyped name among the exclusions would let the table out. The target is not told which it is. */
-static bool apply_export_patterns(Selection *selection, GHashTable *visible, const Export *export, bool excluding,
-                                  GError **error)
+static bool apply_export_patterns(Selection *selection, const Export *export, bool excluding, GError **error)
 {
     for (char **text = excluding ? export->options->excludes : export->options->tables; *text; text++) {
         g_autoptr(GError) failure = NULL;
         bool matched;
-        if (apply_pattern(selection, excluding ? NULL : visible, *text, excluding, &matched, &failure)
+        if (apply_pattern(selection, excluding, *text, excluding, &matched, &failure)
             && (matched || strchr(*text, '*')))
             continue;
         log_warning("export \"%s\": %s%s", export->name, failure ? failure->message : "no table matches ",
@@ -135,10 +133,10 @@ static bool apply_export_patterns(Selection *selection, GHashTable *visible, con
     return true;
 }
 
-static bool withhold(Selection *selection, GHashTable *visible, const Export *export, GError **error)
+static bool withhold(Selection *selection, const Export *export, GError **error)
 {
-    if (!apply_export_patterns(selection, visible, export, false, error)
-        || !apply_export_patterns(selection, visible, export, true, error))
+    if (!apply_export_patterns(selection, export, false, error)
+        || !apply_export_patterns(selection, export, true, error))
         return false;
     pass_down(selection);
     for (size_t i = 0; i < selection->relations->len; i++) {
@@ -149,15 +147,15 @@ static bool withhold(Selection *selection, GHashTable *visible, const Export *ex
     return true;
 }
 
-static bool apply_request(Selection *selection, GHashTable *visible, const WireOpenRequest *request, GError **error)
+static bool apply_request(Selection *selection, const WireOpenRequest *request, GError **error)
 {
     if (request->n_tables > WIRE_MAX_PATTERNS || request->n_excludes > WIRE_MAX_PATTERNS)
         return error_set(error, ERROR_REFUSED, "too many patterns: the limit is %d of each kind", WIRE_MAX_PATTERNS);
     bool matched;
     for (size_t i = 0; i < request->n_tables; i++) {
-        if (!apply_pattern(selection, visible, request->tables[i], false, &matched, error))
+        if (!apply_pattern(selection, false, request->tables[i], false, &matched, error))
             return false;
-        if (!matched) {
+        if (!matched && !request->allow_idle_tables) {
             error_set(error, ERROR_REFUSED, "no table matches --table %s", request->tables[i]);
             return error_set_hint(error,
                                   "Write SCHEMA.TABLE for a table outside the search path, and put double quotes "
@@ -165,7 +163,7 @@ static bool apply_request(Selection *selection, GHashTable *visible, const WireO
         }
     }
     for (size_t i = 0; i < request->n_excludes; i++) {
-        if (!apply_pattern(selection, visible, request->excludes[i], true, &matched, error))
+        if (!apply_pattern(selection, false, request->excludes[i], true, &matched, error))
             return false;
         if (!matched)
             g_ptr_array_add(selection->idle_excludes, g_strdup(request->excludes[i]));
@@ -181,8 +179,7 @@ static bool apply_request(Selection *selection, GHashTable *visible, const WireO
 static bool apply_patterns(Selection *selection, Session *session, const Export *export, const WireOpenRequest *request,
                            GError **error)
 {
-    g_autoptr(GHashTable) visible = read_visible(session, error);
-    return visible && withhold(selection, visible, export, error) && apply_request(selection, visible, request, error)
+    return withhold(selection, export, error) && apply_request(selection, request, error)
         && read_left_out(selection, session, error);
 }
 
@@ -204,7 +201,9 @@ Selection *selection_read(Session *session, const Export *export, const WireOpen
         g_ptr_array_add(selection->relations, relation);
         g_hash_table_insert(selection->by_oid, GUINT_TO_POINTER(relation->oid), relation);
     }
-    if ((selection->narrowed || request->n_excludes > 0) && !apply_patterns(selection, session, export, request, error))
+    if (!read_visible(selection, session, error)
+        || ((selection->narrowed || request->n_excludes > 0)
+            && !apply_patterns(selection, session, export, request, error)))
         return NULL;
     return g_steal_pointer(&selection);
 }

@@ -31,6 +31,7 @@ typedef struct {
     Oid extension;   /* If it holds an extension's configuration, */
     char *condition; /* and the WHERE clause for those rows, or "". */
     bool readable, rows_hidden, absent;
+    bool visible;            /* The search path finds it. */
     bool included, excluded; /* It, or an ancestor, matches a pattern. */
     bool withheld;           /* The export does not offer it. */
     bool chosen;

@@ -11,3 +11,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 
 /* A pattern without a schema matches only what is `visible` in the search path. */
 bool pattern_matches(const Pattern *pattern, const char *schema, const char *name, bool visible);
+
+/* The one schema that it names, or NULL if it has none or a wildcard in its place. */
+const char *pattern_schema(const Pattern *pattern);
+
+/* The one table that it names, or NULL if it has a wildcard anywhere. */
+const char *pattern_table(const Pattern *pattern);
+
+/* The pattern for just this table, as people would type it. */
+char *pattern_for(const char *schema, const char *name);

@@ -58,7 +58,7 @@ typedef Longhaul__V1__Requirement__Kind RequirementKind;
 
 /* The limits that longhaul.proto states. */
 enum {
-    WIRE_MAX_PATTERNS = 1000,
+    WIRE_MAX_PATTERNS = 10000,
     WIRE_MAX_READS = 1000,
     WIRE_MAX_ROWID_CACHE = 10000,
     WIRE_MAX_REQUESTED_ROWS = 10000,

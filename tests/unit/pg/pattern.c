@@ -64,3 +64,16 @@ Test(pattern, is_refused_with_a_hint_if_malformed)
         cr_assert(error_is(error, ERROR_REFUSED) && error_hint(error));
     }
 }
+
+Test(pattern, made_for_a_table_names_just_that_one)
+{
+    static const char *const NAMES[] = {"orders", "Order Lines", "a.b", "a\"b", "a*", "a|b", "é"};
+    for (size_t i = 0; i < G_N_ELEMENTS(NAMES); i++) {
+        g_autofree char *text = pattern_for(NAMES[i], NAMES[i]);
+        g_autoptr(Pattern) pattern = pattern_new(text, NULL);
+        cr_assert_str_eq(pattern_schema(pattern), NAMES[i]);
+        cr_assert_str_eq(pattern_table(pattern), NAMES[i]);
+    }
+    g_autoptr(Pattern) wild = pattern_new("*.orders", NULL);
+    cr_assert_null(pattern_table(wild));
+}
