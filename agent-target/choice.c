@@ -11,7 +11,7 @@ static void add_all(GPtrArray *list, char *const *strings)
 Run *choice_new_run(const TargetOptions *options)
 {
     Run *run = run_new();
-    run->address = g_strdup(options->from);
+    run->address = link_address(options);
     run->database_id = g_strdup("");
     run->lease = g_strdup("");
     run->no_owner = options->no_owner;
@@ -33,7 +33,8 @@ static bool identify(Job *job, WireIdentity **identity, GError **error)
 
 static bool is_same_address(const TargetOptions *options, Row listed)
 {
-    return g_str_equal(row_text(listed, "Address"), options->from)
+    g_autofree char *address = link_address(options);
+    return g_str_equal(row_text(listed, "Address"), address)
         && (!options->export_name || g_str_equal(row_text(listed, "Export"), options->export_name));
 }
 
@@ -143,7 +144,7 @@ bool choice_find_run(Job *job, GError **error)
         return error_set_hint(error, "Run sync, which loads them too.");
     }
     g_free(run->address);
-    run->address = g_strdup(options->from);
+    run->address = link_address(options);
     job->run = job->verifying || run->state == RUN_SUPERSEDED || run->id == job->recreated_run
         ? repeat_run(options, run)
         : g_steal_pointer(&run);

@@ -105,9 +105,12 @@ static bool check_sequence(const char *entry, GError **error)
 
 static const Setting SETTINGS[] = {
     {"from", "HOST:PORT", SETTING_ADDRESS, FIELD(from), FOR_LINK,
-     "The source agent, by a name or address that was given to pair. Without a port, 7543.", .required = true},
+     "The source agent, by a name or address that was given to pair. Without a port, 7543.", .required = true,
+     .unless = {"from-file"}},
+    {"from-file", "SETFILE", SETTING_TEXT, FIELD(from_file), FOR_LINK,
+     "Read a set file that longhaul-source extract wrote, in place of the source agent."},
     {"tls", "DIR", SETTING_TEXT, FIELD(tls), FOR_LINK, "The folder \"target\" that longhaul-source pair wrote.",
-     .required = true},
+     .required = true, .unless = {"from-file"}},
     {"db", "URI", SETTING_TEXT, FIELD(db), FOR_ALL,
      "The target database, as any libpq connection string. libpq's environment, service and password files apply.",
      .required = true},

@@ -7,6 +7,7 @@
 typedef struct {
     const char *db;
     const char *from; /* HOST:PORT */
+    const char *from_file;
     const char *tls;
     const char *export_name;
     const char *log_dir; /* Never NULL: the default is worked out from the environment. */

@@ -46,6 +46,7 @@ static void read_table(Run *run, Row row)
                                  (Longhaul__V1__Table__Kind)row_number(row, "Kind"));
     table->id = (int)row_number(row, "TableID");
     table->destination = row_copy(row, "Destination");
+    table->routed = !g_str_equal(table->destination, table->quoted);
     table->scope = row_copy(row, "Scope");
     table->readback = row_copy(row, "Readback");
     table->column_list = row_copy(row, "Columns");

@@ -50,6 +50,7 @@ struct Table {
     char *dotted;                                       /* schema.table, as in properties. */
     const char *label;                                  /* For people. */
     char *destination, *scope, *column_list, *readback; /* SQL: see ledger_create.sql. */
+    bool routed; /* Its destination takes the rows of other tables too, as the root of its partition tree does. */
     bool as_text, must_empty, may_replace, analyzed;
     uint64_t rows_to_empty; /* With `must_empty`: those that Longhaul had loaded. */
     uint64_t size_bytes;

@@ -1,5 +1,6 @@
 #include "agent-target/link/link.h"
 
+#include "agent-target/link/agent_origin.h"
 #include "common/base/log.h"
 #include "common/base/thread.h"
 
@@ -12,9 +13,7 @@ enum {
 
 struct Link {
     const TargetOptions *options;
-    Credentials *credentials;
-    RpcChannel **lanes;
-    size_t lane_count;
+    Origin *origin;
     atomic_bool answered, down;
     atomic_uint_least64_t rate_limit;
     _Atomic Bottleneck bottleneck;
@@ -29,26 +28,36 @@ typedef struct {
     int64_t began_ms, failing_since_ms, pause_ms;
 } Tries;
 
+static size_t count_lanes(const TargetOptions *options)
+{
+    return LINK_FIRST_JOB + (size_t)options->jobs;
+}
+
+static Origin *open_origin(const TargetOptions *options, GError **error)
+{
+    return agent_origin_new(options->from, options->tls, count_lanes(options), error);
+}
+
+char *link_address(const TargetOptions *options)
+{
+    return options->from_file ? g_canonicalize_filename(options->from_file, NULL) : g_strdup(options->from);
+}
+
 Link *link_new(const TargetOptions *options, GError **error)
 {
-    Credentials *credentials = credentials_load(options->tls, CREDENTIALS_TARGET, error);
-    if (!credentials)
+    Origin *origin = open_origin(options, error);
+    if (!origin)
         return NULL;
     Link *link = g_new0(Link, 1);
     link->options = options;
-    link->credentials = credentials;
+    link->origin = origin;
     link->rate_limit = (uint64_t)options->limit_rate;
-    link->lane_count = LINK_FIRST_JOB + (size_t)options->jobs;
-    link->lanes = g_new0(RpcChannel *, link->lane_count);
     return link;
 }
 
 void link_free(Link *link)
 {
-    for (size_t lane = 0; lane < link->lane_count; lane++)
-        g_clear_pointer(&link->lanes[lane], rpc_channel_free);
-    g_free(link->lanes);
-    credentials_free(link->credentials);
+    link->origin->free(link->origin);
     g_free(link);
 }
 
@@ -80,18 +89,12 @@ bool link_is_down(const Link *link)
     return link->down;
 }
 
-static RpcChannel *channel_of(Link *link, size_t lane)
-{
-    if (!link->lanes[lane])
-        link->lanes[lane] = rpc_channel_new(link->options->from, link->credentials);
-    return link->lanes[lane];
-}
-
 void link_warm_up(Link *link)
 {
-    channel_of(link, LINK_CONTROL);
-    for (size_t lane = LINK_FIRST_JOB; lane < link->lane_count; lane++)
-        channel_of(link, lane);
+    for (size_t lane = 0; link->origin->warm_up && lane < count_lanes(link->options); lane++) {
+        if (lane != LINK_RENEWAL)
+            link->origin->warm_up(link->origin, lane);
+    }
 }
 
 static bool note_response(void *data, void *response, GError **error)
@@ -107,13 +110,8 @@ static bool note_response(void *data, void *response, GError **error)
 static bool try_once(Tries *tries, size_t lane, const RpcMethod *method, const void *request, const Stop *stop,
                      GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    if (rpc_stream(channel_of(tries->link, lane), method, request, note_response, tries, stop, &failure))
-        return true;
-    /* A new channel connects at once, where the old one would keep to a back-off of its own. */
-    if (error_is(failure, ERROR_UNAVAILABLE))
-        g_clear_pointer(&tries->link->lanes[lane], rpc_channel_free);
-    return error_pass(error, &failure);
+    Origin *origin = tries->link->origin;
+    return origin->call(origin, lane, method, request, note_response, tries, stop, error);
 }
 
 /* Clears the error and waits, if another try may help and there is time for one. */

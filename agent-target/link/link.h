@@ -1,4 +1,4 @@
-/* The connections to the source agent, which are made again for as long as --retry-for allows. */
+/* Calls to the source, which are made again for as long as --retry-for allows. */
 #pragma once
 
 #include "agent-target/options.h"
@@ -6,14 +6,17 @@
 
 typedef struct Link Link;
 
-/* Each lane is a TCP connection for one thread at a time. Job N has the lane LINK_FIRST_JOB + N. */
+/* Each lane is for one thread at a time. Job N has the lane LINK_FIRST_JOB + N. */
 enum {
     LINK_CONTROL,
     LINK_RENEWAL,
     LINK_FIRST_JOB
 };
 
-/* Reads the certificates. `options` must outlive the link. */
+/* Where the options say that the rows come from, as the ledger records it. */
+char *link_address(const TargetOptions *options);
+
+/* Opens the origin that the options name. They must outlive the link. */
 MUST_CHECK Link *link_new(const TargetOptions *options, GError **error);
 void link_free(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)

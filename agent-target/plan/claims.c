@@ -171,7 +171,7 @@ static bool check_takeover(const Job *job, const Table *table, const Claim *clai
 /* Emptying a root would also empty the partitions that were not chosen. */
 static bool check_whole_tree(const Table *table, GError **error)
 {
-    if (g_str_equal(table->destination, table->quoted) || table->source->whole_tree)
+    if (!table->routed || table->source->whole_tree)
         return true;
     error_set(error, ERROR_REFUSED, "%s holds rows, and only some of its partitions are chosen", table->destination);
     error_set_detail(

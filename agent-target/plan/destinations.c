@@ -239,6 +239,7 @@ static bool resolve(const Survey *survey, Table *table, GError **error)
     if (!table->destination) {
         bool partitioned = existing ? *row_text(existing->row, "kind") == 'p' : through_root;
         table->destination = sql_qualified(name->schema, name->name);
+        table->routed = through_root;
         table->scope =
             g_strdup_printf("%s%s %s\n", partitioned ? "" : "ONLY ", table->destination, table->source->condition);
     }

@@ -58,7 +58,8 @@ static void write_log(Report *report, const char *table, const char *text)
 
 static void announce(Report *report, const LogLine *line)
 {
-    show(report, line);
+    if (line->level != LEVEL_STATEMENT)
+        show(report, line);
     write_log(report, NULL, line->text);
 }
 

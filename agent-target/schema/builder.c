@@ -66,7 +66,7 @@ static bool analyze_named(void *context, void *item, Session *session, GError **
 static bool analyze_table(void *context, void *item, Session *session, GError **error)
 {
     Table *table = item;
-    bool wanted = !table->analyzed && !table_is_large_objects(table) && g_str_equal(table->destination, table->quoted);
+    bool wanted = !table->analyzed && !table_is_large_objects(table) && !table->routed;
     table->analyzed = true;
     return !wanted || analyze(context, session, table->destination, table->id, error);
 }
@@ -136,7 +136,7 @@ void builder_free(Builder *builder)
 void builder_add_table(Builder *builder, Table *table)
 {
     /* A partition that is filled through its root may still get rows of other partitions. */
-    if (g_str_equal(table->destination, table->quoted))
+    if (!table->routed)
         pool_add(builder->pool, build_table, keep_item(builder, &(TableWork){table, 1}, sizeof(TableWork)));
 }
 

@@ -32,7 +32,7 @@ static void emit(const LogLine *line)
     LOCKED(&mutex);
     if (current_sink)
         current_sink(sink_data, line);
-    else
+    else if (line->level != LEVEL_STATEMENT)
         log_write(line);
 }
 
@@ -111,4 +111,14 @@ void log_error(const GError *error)
     bool about_rows = error_has_sqlstate(error, "22") || error_has_sqlstate(error, "23");
     g_autofree char *brief = about_rows ? log_format_error_briefly(error) : NULL;
     emit(&(LogLine){LEVEL_ERROR, text, brief});
+}
+
+void log_statement(const char *statement, int64_t began_us, const GError *failure)
+{
+    g_autofree char *flat = g_strstrip(g_strdelimit(g_strdup(statement), "\n\t", ' '));
+    g_autofree char *text = g_strdup_printf("%s in %.3f s: %s%s%s", failure ? "failed" : "ok",
+                                            (double)(g_get_monotonic_time() - began_us) / 1e6, flat,
+                                            failure ? " -- " : "", failure ? failure->message : "");
+    g_autofree char *printable = log_printable(text);
+    emit(&(LogLine){LEVEL_STATEMENT, printable});
 }

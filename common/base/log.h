@@ -12,6 +12,12 @@ void log_warning(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Prints "error: message", then the detail and the hint. Only those two may span lines, which are indented. */
 void log_error(const GError *error);
 
+/*
+ * For a log file alone: a statement that a stage has run, the time since `began_us` on g_get_monotonic_time's clock,
+ * and `failure`, which is NULL if it succeeded.
+ */
+void log_statement(const char *statement, int64_t began_us, const GError *failure);
+
 /* What log_error prints, without the last newline. */
 char *log_format_error(const GError *error);
 
@@ -25,6 +31,7 @@ typedef enum {
     LEVEL_INFO,
     LEVEL_WARNING,
     LEVEL_ERROR,
+    LEVEL_STATEMENT, /* Only a sink gets these. */
 } LogLevel;
 
 /* A finished message. Its texts are printable, and lack the last newline. */

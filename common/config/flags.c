@@ -20,7 +20,7 @@ typedef struct {
 
 static const Setting CONFIG = {"config", "FILE", .commands = ~0U};
 
-static const Setting *find_setting(const Program *program, const char *name)
+const Setting *flags_find_setting(const Program *program, const char *name)
 {
     for (const Setting *setting = program->settings; setting->name; setting++) {
         if (g_str_equal(setting->name, name))
@@ -45,7 +45,7 @@ static bool point_to_help(const Parser *parser, GError **error)
 static bool refuse_flag(const Parser *parser, const char *word, GError **error)
 {
     g_autofree char *name = name_in(word);
-    const Setting *elsewhere = find_setting(parser->program, name);
+    const Setting *elsewhere = flags_find_setting(parser->program, name);
     if (elsewhere && !program_offers_flag(parser->program, parser->command, elsewhere)) {
         error_set(error, ERROR_REFUSED, "%s does not take --%s", parser->command->name, name);
         return point_to_help(parser, error);
@@ -72,7 +72,7 @@ static bool take_flag(Parser *parser, const char *word, const char *value, GErro
 {
     /* getopt_long accepts abbreviations, which a later version's flags could turn into something else. */
     g_autofree char *name = name_in(word);
-    const Setting *setting = find_setting(parser->program, name);
+    const Setting *setting = flags_find_setting(parser->program, name);
     if (!setting || !program_offers_flag(parser->program, parser->command, setting))
         return refuse_flag(parser, word, error);
 

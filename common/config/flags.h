@@ -14,3 +14,6 @@ typedef struct {
 MUST_CHECK Flags *flags_parse(const Program *program, const Command *command, int count, char **words, GError **error);
 void flags_free(Flags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flags, flags_free)
+
+/* The setting with that name, or NULL. */
+const Setting *flags_find_setting(const Program *program, const char *name);

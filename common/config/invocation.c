@@ -52,11 +52,21 @@ static bool apply_flag(const Setting *setting, const GPtrArray *values, void *op
     return true;
 }
 
+static bool is_needed(const Program *program, const Setting *setting, void *options)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(setting->unless) && setting->unless[i]; i++) {
+        if (!setting_is_missing(flags_find_setting(program, setting->unless[i]), options))
+            return false;
+    }
+    return setting->required;
+}
+
 static bool check_required(const Program *program, const Command *command, void *options, GError **error)
 {
     g_autoptr(GString) missing = g_string_new(NULL);
     for (const Setting *setting = program->settings; setting->name; setting++) {
-        if (setting->required && program_offers(program, command, setting) && setting_is_missing(setting, options))
+        if (program_offers(program, command, setting) && is_needed(program, setting, options)
+            && setting_is_missing(setting, options))
             g_string_append_printf(missing, " --%s %s", setting->name, setting->placeholder);
     }
     if (missing->len == 0)

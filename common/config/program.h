@@ -36,6 +36,7 @@ struct Setting {
     const char *help;
 
     bool required;
+    const char *unless[2];      /* Settings that make a required one needless. */
     const char *preset;         /* The default, as a user would type it. */
     char *(*find_preset)(void); /* The same, for one that depends on the environment. */
     int64_t min, max;           /* Of a number or a duration. */
