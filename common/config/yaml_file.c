@@ -157,6 +157,10 @@ static bool check_list(YamlFile *file, const yaml_node_t *node, const cyaml_sche
 static bool check_node(YamlFile *file, const yaml_node_t *node, const cyaml_schema_value_t *schema, const char *name,
                        GError **error)
 {
+    static const cyaml_schema_value_t TEXT = {.type = CYAML_STRING};
+    static const cyaml_schema_value_t TEXTS = {.type = CYAML_SEQUENCE, .sequence.entry = &TEXT};
+    if (schema->type == CYAML_IGNORE && node->type == YAML_SEQUENCE_NODE)
+        return check_list(file, node, &TEXTS, name, error);
     if (schema->type == CYAML_MAPPING)
         return check_mapping(file, node, schema, error);
     if (schema->type == CYAML_SEQUENCE)
@@ -227,4 +231,19 @@ YamlNode yaml_file_entry(YamlFile *file, YamlNode list, size_t index)
 char *yaml_file_place(YamlFile *file, YamlNode node)
 {
     return g_strdup_printf("%s:%zu", file->path, line_of(yaml_document_get_node(&file->tree, node)));
+}
+
+GStrv yaml_file_texts(YamlFile *file, YamlNode mapping, const char *key, bool *is_list)
+{
+    const yaml_node_pair_t *pair = find_pair(file, yaml_document_get_node(&file->tree, mapping), key);
+    if (!pair)
+        return NULL;
+    const yaml_node_t *node = yaml_document_get_node(&file->tree, pair->value);
+    *is_list = node->type == YAML_SEQUENCE_NODE;
+    const yaml_node_item_t *item = *is_list ? node->data.sequence.items.start : &pair->value;
+    const yaml_node_item_t *end = *is_list ? node->data.sequence.items.top : item + 1;
+    g_autoptr(GStrvBuilder) texts = g_strv_builder_new();
+    for (; item < end; item++)
+        g_strv_builder_add(texts, text_of(yaml_document_get_node(&file->tree, *item)));
+    return g_strv_builder_end(texts);
 }

@@ -30,3 +30,9 @@ YamlNode yaml_file_entry(YamlFile *file, YamlNode list, size_t index);
 
 /* FILE:LINE */
 char *yaml_file_place(YamlFile *file, YamlNode node);
+
+/*
+ * For a field of type CYAML_IGNORE, which may be a single value or a list of them. Returns its texts, or NULL if the
+ * mapping lacks the key.
+ */
+GStrv yaml_file_texts(YamlFile *file, YamlNode mapping, const char *key, bool *is_list);
