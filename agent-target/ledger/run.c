@@ -4,13 +4,6 @@
 
 #include "common/pg/text.h"
 
-enum {
-    /* Each range starts its compression from nothing, and costs a call. */
-    MIN_RANGE_BYTES = 12 << 20,
-    MAX_RANGE_BYTES = 128 << 20,
-    FIRST_VERSION_WITH_RANGE_SCANS = 140000,
-};
-
 static void range_free(void *data)
 {
     Range *range = data;
@@ -185,20 +178,9 @@ Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page)
     return range;
 }
 
-uint64_t ranges_count(uint64_t size_bytes, uint64_t pages, uint64_t jobs)
-{
-    uint64_t count = MAX(MIN(jobs, size_bytes / MIN_RANGE_BYTES), size_bytes / MAX_RANGE_BYTES + 1);
-    return MAX(1, MIN(count, pages));
-}
-
-uint32_t ranges_boundary(uint64_t pages, uint64_t index, uint64_t count)
-{
-    return index < count ? (uint32_t)(pages * index / count) : 0;
-}
-
 void table_cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs)
 {
-    uint64_t pages = catalog->server_version >= FIRST_VERSION_WITH_RANGE_SCANS ? table->source->pages : 0;
+    uint64_t pages = ranges_pages(catalog, table->source);
     uint64_t count = ranges_count(table->size_bytes, pages, jobs);
     g_ptr_array_set_size(table->ranges, 0);
     for (uint64_t i = 0; i < count; i++)

@@ -3,7 +3,7 @@
 
 #include "agent-target/report/report.h"
 #include "common/base/stop.h"
-#include "common/rpc/messages.h"
+#include "common/pg/ranges.h"
 
 typedef enum {
     RUN_LOADING,    /* It needs a lease. */
@@ -132,10 +132,6 @@ Range *table_add_range(Table *table, uint32_t first_page, uint32_t end_page);
 /* Replaces the table's ranges with new ones that are still to be read, or that count as read to their ends. */
 void table_cut_ranges(Table *table, const WireCatalog *catalog, uint64_t jobs);
 void table_cover_whole(Table *table, const WireCatalog *catalog, uint64_t jobs);
-
-/* Into how many ranges a table of this size is cut, and where the one at `index` begins. The last ends at 0. */
-uint64_t ranges_count(uint64_t size_bytes, uint64_t pages, uint64_t jobs);
-uint32_t ranges_boundary(uint64_t pages, uint64_t index, uint64_t count);
 
 Range *table_range_of(const Table *table, Rowid rowid);
 bool table_key_has(const Table *table, const WireColumn *column);
