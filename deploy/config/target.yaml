@@ -4,9 +4,6 @@
 # The source agent, by a name or address that was given to "longhaul-source pair".
 #from: db.example.org:7543
 
-# A set file to read in place of the source agent.
-#from-file: /var/lib/longhaul/shop.set
-
 # The database to fill, as any libpq connection string. The agent runs as the user longhaul.
 # Keep passwords in /var/lib/longhaul/.pgpass.
 #db: postgresql:///shop

@@ -93,7 +93,7 @@ static void assert_sample_covers(const char *agent, const char *command, const c
 SystemTest(packaging, sample_files_show_every_setting_of_the_services)
 {
     assert_sample_covers("source", "serve", "");
-    assert_sample_covers("target", "copy", "dry-run log-dir");
+    assert_sample_covers("target", "copy", "dry-run log-dir from-file direct load-config plan");
 }
 
 static char *replaced(const char *subject, const char *pattern, const char *replacement)
