@@ -16,10 +16,10 @@ echo "$PATH"
 """
 
 
-def make_parser(description: str | None) -> argparse.ArgumentParser:
+def make_parser(description: str | None, scale_help: str = "millions of rows to generate") -> argparse.ArgumentParser:
     epilog = "It needs root, and builds the optimised programs unless LONGHAUL_BIN names a folder that holds them."
     parser = argparse.ArgumentParser(description=description, epilog=epilog)
-    parser.add_argument("--scale", type=float, default=1, help="millions of rows to generate (default: %(default)s)")
+    parser.add_argument("--scale", type=float, default=1, help=f"{scale_help} (default: %(default)s)")
     return parser
 
 

@@ -20,11 +20,14 @@ class DataSet:
     def load(self, lab: Lab) -> None:
         note(f"loading {self.name}")
         lab.empty_database("source", self.name)
-        reader = "zstd -dc" if self.script.suffix == ".zst" else "cat"
-        psql = f"psql -qX -v ON_ERROR_STOP=1 -v scale={self.scale} {self.name}"
-        lab.start_shell("source", f"{reader} {shlex.quote(str(self.script))} | {psql}").expect(0)
+        self.run_script(lab)
         # Otherwise the first tool to read the rows would pay for setting their hint bits.
         lab.sql("source", self.name, "VACUUM (FREEZE, ANALYZE)", "CHECKPOINT")
+
+    def run_script(self, lab: Lab) -> None:
+        reader = "zstd -dc" if self.script.suffix == ".zst" else "cat"
+        psql = f"PGOPTIONS=--synchronous_commit=off psql -qX -v ON_ERROR_STOP=1 -v scale={self.scale} {self.name}"
+        lab.start_shell("source", f"{reader} {shlex.quote(str(self.script))} | {psql}").expect(0)
 
 
 def generated(scale: float) -> DataSet:

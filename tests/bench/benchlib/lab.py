@@ -11,6 +11,7 @@ from typing import Iterator, Literal
 from .process import Failure, Process, output_of
 
 Site = Literal["source", "target"]
+SITES: list[Site] = ["source", "target"]
 
 PROJECT = Path(__file__).resolve().parents[3]
 WANLAB = PROJECT / "tests/bench/wanlab"
@@ -66,9 +67,12 @@ class Lab:
         commands = [f"--command={statement}" for statement in statements]
         return output_of("psql", "-qAtX", "-v", "ON_ERROR_STOP=1", *commands, self.uri(site, database))
 
+    def drop_database(self, site: Site, database: str) -> None:
+        self.sql(site, "postgres", f'DROP DATABASE IF EXISTS "{database}" (FORCE)')
+
     def empty_database(self, site: Site, database: str) -> None:
-        drop = f'DROP DATABASE IF EXISTS "{database}" (FORCE)'
-        self.sql(site, "postgres", drop, f'CREATE DATABASE "{database}"', "CHECKPOINT")
+        self.drop_database(site, database)
+        self.sql(site, "postgres", f'CREATE DATABASE "{database}"', "CHECKPOINT")
 
     def differences(self, database: str) -> str:
         """What tests/same finds between the sites. Empty if they are the same."""
