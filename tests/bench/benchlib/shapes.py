@@ -35,7 +35,8 @@ PARTITIONS = r"""
 CREATE TABLE events (day int, id int, label text, PRIMARY KEY (day, id)) PARTITION BY LIST (day);
 SELECT format('CREATE TABLE events_%1$s PARTITION OF events FOR VALUES IN (%1$s)', n)
 FROM generate_series(1, :scale) n \gexec
-INSERT INTO events SELECT day, id, md5(day || '/' || id) FROM generate_series(1, :scale) day, generate_series(1, 100) id;
+INSERT INTO events SELECT day, id, md5(day || '/' || id)
+FROM generate_series(1, :scale) day, generate_series(1, 100) id;
 """
 
 COLUMNS = r"""
