@@ -32,6 +32,7 @@ struct Encoder {
     Shared shared;
     Writer *writer;
     Planner *planner;
+    GString *rows; /* Those of the slice. */
     int effort, frame_effort;
     bool new_table;
 };
@@ -129,6 +130,7 @@ Encoder *encoder_new(void)
     Encoder *encoder = g_new0(Encoder, 1);
     encoder->writer = writer_new();
     encoder->planner = planner_new();
+    encoder->rows = g_string_new(NULL);
     encoder->effort = CODEC_DEFAULT_EFFORT;
     return encoder;
 }
@@ -138,6 +140,7 @@ void encoder_free(Encoder *encoder)
     shared_clear(&encoder->shared);
     writer_free(encoder->writer);
     planner_free(encoder->planner);
+    g_string_free(encoder->rows, true);
     g_free(encoder);
 }
 
@@ -224,7 +227,7 @@ static bool write_slice(Encoder *encoder, const Batch *batch, size_t first, size
 {
     Shared *shared = &encoder->shared;
     Slice *slice = shared_start_slice(shared, row_count);
-    if (!rows_split(batch, first, shared->column_count, slice))
+    if (!rows_split(batch, first, shared->column_count, encoder->rows, slice))
         return false;
     for (size_t column = 0; column < shared->column_count; column++) {
         Present present;

@@ -1,6 +1,7 @@
 #include "common/codec/column.h"
 
 #include "common/codec/lists.h"
+#include "common/codec/packing.h"
 #include "common/codec/strings.h"
 
 void column_state_clear(ColumnState *state)
@@ -14,17 +15,36 @@ size_t column_state_size(const ColumnState *state)
     return dictionary_size(&state->dictionary) + vocabulary_size(&state->vocabulary);
 }
 
+/* Fills in the rows and says where the values are, given which rows have one and how many. */
+static void lay_out(const Slice *slice, Present *present)
+{
+    uint16_t row_count = (uint16_t)slice->row_count;
+    if (present->count == row_count) {
+        present->values = slice->values + present->column * row_count;
+        for (uint16_t row = 0; row < row_count; row++)
+            present->rows[row] = row;
+        return;
+    }
+    present->values = present->gathered;
+    for (size_t row = 0, i = 0; row < row_count; row++) {
+        present->rows[i] = (uint16_t)row;
+        i += present->has_value[row];
+    }
+}
+
 void column_gather(const Slice *slice, size_t column, Present *present)
 {
     const Span *values = slice->values + column * slice->row_count;
-    size_t count = 0;
-    for (size_t row = 0; row < slice->row_count; row++) {
-        present->values[count] = values[row];
-        present->rows[count] = (uint16_t)row;
+    size_t count = 0, row_count = slice->row_count;
+    for (size_t row = 0; row < row_count; row++) {
+        present->has_value[row] = values[row].bytes != NULL;
         count += values[row].bytes != NULL;
     }
     present->column = column;
     present->count = count;
+    lay_out(slice, present);
+    for (size_t i = 0; count < row_count && i < count; i++)
+        present->gathered[i] = values[present->rows[i]];
 }
 
 const Span *column_models(const Slice *slice, const Present *present, size_t model, Span *models)
@@ -36,18 +56,31 @@ const Span *column_models(const Slice *slice, const Present *present, size_t mod
     return models;
 }
 
-void column_parse(const Present *present, const Shape *shape, Parsed *parsed)
+/* Finds the rows of the values that are no misfits. */
+static void find_fitting(const Present *present, Parsed *parsed)
 {
-    size_t count = 0, misfit_count = 0;
+    parsed->count = present->count;
+    memcpy(parsed->rows, present->rows, present->count * sizeof *present->rows);
+    if (present->count == 0
+        || (parsed->styles[0] != STYLE_MISFIT && packing_is_constant(parsed->styles, present->count)))
+        return;
+    size_t count = 0;
     for (size_t i = 0; i < present->count; i++) {
-        parsed->styles[i] = shape_parse(shape, present->values[i], &parsed->numbers[count]);
-        if (parsed->styles[i] == STYLE_MISFIT)
-            parsed->misfits[misfit_count++] = present->values[i];
-        else
-            parsed->rows[count++] = present->rows[i];
+        parsed->rows[count] = present->rows[i];
+        count += parsed->styles[i] != STYLE_MISFIT;
     }
     parsed->count = count;
-    parsed->misfit_count = misfit_count;
+}
+
+void column_parse(const Present *present, const Shape *shape, Parsed *parsed)
+{
+    shape_parse(shape, present->values, present->count, parsed->styles, parsed->numbers);
+    find_fitting(present, parsed);
+    parsed->misfit_count = present->count - parsed->count;
+    for (size_t i = 0, misfit = 0; misfit < parsed->misfit_count; i++) {
+        parsed->misfits[misfit] = present->values[i];
+        misfit += parsed->styles[i] == STYLE_MISFIT;
+    }
 }
 
 static void clear_numbers(Slice *slice, size_t column)
@@ -58,7 +91,10 @@ static void clear_numbers(Slice *slice, size_t column)
 static void publish_numbers(Slice *slice, const Place *place, const uint64_t *numbers)
 {
     uint64_t *column = slice->numbers + place->column * slice->row_count;
-    for (size_t i = 0; i < place->count; i++)
+    size_t count = place->count;
+    if (count == slice->row_count)
+        memcpy(column, numbers, count * sizeof *numbers);
+    for (size_t i = 0; count < slice->row_count && i < count; i++)
         column[place->rows[i]] = numbers[i];
 }
 
@@ -81,21 +117,16 @@ static bool read_numbers(Reader *reader, Slice *slice, Present *present)
     Parsed parsed;
     if (!shape_read(reader, &shape) || !integers_read(reader, parsed.styles, present->count))
         return false;
-    size_t count = 0;
-    for (size_t i = 0; i < present->count; i++) {
-        parsed.rows[count] = present->rows[i];
-        count += parsed.styles[i] != STYLE_MISFIT;
-    }
-    Place place = column_place(slice, present->column, parsed.rows, count);
-    if (!strings_read(reader, parsed.misfits, present->count - count) || !predict_read(reader, &place, parsed.numbers))
+    find_fitting(present, &parsed);
+    parsed.misfit_count = present->count - parsed.count;
+    Place place = column_place(slice, present->column, parsed.rows, parsed.count);
+    if (!strings_read(reader, parsed.misfits, parsed.misfit_count) || !predict_read(reader, &place, parsed.numbers)
+        || !shape_print(reader, &shape, parsed.styles, parsed.numbers, present->count, present->values))
         return false;
     publish_numbers(slice, &place, parsed.numbers);
-
-    for (size_t i = 0, number = 0, misfit = 0; i < present->count; i++) {
+    for (size_t i = 0, misfit = 0; misfit < parsed.misfit_count; i++) {
         if (parsed.styles[i] == STYLE_MISFIT)
             present->values[i] = parsed.misfits[misfit++];
-        else if (!shape_print(reader, &shape, parsed.numbers[number++], parsed.styles[i], &present->values[i]))
-            return false;
     }
     return true;
 }
@@ -137,10 +168,7 @@ static bool read_affixes(Reader *reader, const Slice *slice, Present *present)
 
 bool column_write(Writer *writer, Slice *slice, const Present *present, const Plan *plan, ColumnState *state)
 {
-    bool has_value[SLICE_MAX_ROWS];
-    for (size_t row = 0; row < slice->row_count; row++)
-        has_value[row] = slice->values[present->column * slice->row_count + row].bytes != NULL;
-    flags_write(writer, has_value, slice->row_count);
+    flags_write(writer, present->has_value, slice->row_count);
     clear_numbers(slice, present->column);
     if (present->count == 0)
         return true;
@@ -193,21 +221,20 @@ static bool read_present(Reader *reader, Slice *slice, Present *present, ColumnS
 
 bool column_read(Reader *reader, Slice *slice, size_t column, ColumnState *state)
 {
-    bool has_value[SLICE_MAX_ROWS];
     Present present;
     present.column = column;
-    if (!flags_read(reader, has_value, slice->row_count, &present.count))
+    if (!flags_read(reader, present.has_value, slice->row_count, &present.count))
         return false;
-    for (size_t row = 0, i = 0; row < slice->row_count; row++) {
-        present.rows[i] = (uint16_t)row;
-        i += has_value[row];
-    }
+    lay_out(slice, &present);
     clear_numbers(slice, column);
     if (present.count && !read_present(reader, slice, &present, state))
         return false;
+    if (present.count == slice->row_count)
+        return true;
 
     Span *values = slice->values + column * slice->row_count;
-    for (size_t row = 0, i = 0; row < slice->row_count; row++)
-        values[row] = has_value[row] ? present.values[i++] : (Span){0};
+    memset(values, 0, slice->row_count * sizeof *values);
+    for (size_t i = 0; i < present.count; i++)
+        values[present.rows[i]] = present.gathered[i];
     return true;
 }

@@ -41,9 +41,11 @@ typedef struct {
 
 /* The values of a column that are not NULL. */
 typedef struct {
-    Span values[SLICE_MAX_ROWS];
+    Span *values; /* The slice's own where none is NULL, and otherwise `gathered`. */
     uint16_t rows[SLICE_MAX_ROWS];
     size_t column, count;
+    bool has_value[SLICE_MAX_ROWS];
+    Span gathered[SLICE_MAX_ROWS];
 } Present;
 
 void column_gather(const Slice *slice, size_t column, Present *present);

@@ -6,7 +6,7 @@
 #include "common/codec/strings.h"
 
 enum {
-    MIN_SLOTS = 16,
+    MIN_SLOTS = 256,
     ENTRY_OVERHEAD_BYTES = 16,
 };
 
@@ -47,13 +47,45 @@ static void add(Dictionary *dictionary, Span value)
     wire_put(dictionary->bytes, value);
 }
 
+/* A value of up to SLACK_BYTES, filled up with zeros. */
+typedef struct {
+    uint64_t low, high;
+} Short;
+
+static inline Short short_of(Span value)
+{
+    static const uint8_t MASKS[2 * SLACK_BYTES] = "\377\377\377\377\377\377\377\377\377\377\377\377\377\377\377\377";
+    const uint8_t *mask = MASKS + SLACK_BYTES - value.size;
+    return (Short){little_endian_load(value.bytes) & little_endian_load(mask),
+                   little_endian_load(value.bytes + 8) & little_endian_load(mask + 8)};
+}
+
+static inline uint64_t hash(Span value, uint64_t seed)
+{
+    if (value.size > SLACK_BYTES)
+        return XXH3_64bits_withSeed(value.bytes, value.size, seed);
+    Short words = short_of(value);
+    __extension__ unsigned __int128 product = words.low ^ seed;
+    product *= (words.high ^ seed * seed) + value.size;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline bool is_same(Span a, Span b)
+{
+    if (a.size != b.size || a.size > SLACK_BYTES)
+        return span_equal(a, b);
+    Short first = short_of(a), second = short_of(b);
+    return ((first.low ^ second.low) | (first.high ^ second.high)) == 0;
+}
+
 /* The slot that holds the value's number, or the empty one where it belongs. */
 static inline uint32_t *find_slot(const Dictionary *dictionary, Span value)
 {
     /* An address is a seed that whoever wrote the values could not know. The output does not depend on it. */
-    for (size_t at = (size_t)XXH3_64bits_withSeed(value.bytes, value.size, (uintptr_t)dictionary->slots);; at++) {
+    uint64_t seed = ((uintptr_t)dictionary->slots + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    for (size_t at = (size_t)hash(value, seed);; at++) {
         uint32_t *slot = &dictionary->slots[at & (dictionary->slot_count - 1)];
-        if (*slot == 0 || span_equal(value_of(dictionary, *slot), value))
+        if (*slot == 0 || is_same(value_of(dictionary, *slot), value))
             return slot;
     }
 }

@@ -90,13 +90,14 @@ static bool read_bitmap(Reader *reader, bool *flags, size_t count)
 
 bool flags_read(Reader *reader, bool *flags, size_t count, size_t *set_count)
 {
-    size_t tag = 0, set = 0;
+    size_t tag = 0;
+    uint16_t set = 0;
     if (count && !wire_take_size(&reader->head, 2 * count, &tag))
         return false;
     if (!(tag ? read_runs(reader, tag - 1, flags, count) : read_bitmap(reader, flags, count)))
         return false;
     for (size_t i = 0; i < count; i++)
-        set += flags[i];
+        set = (uint16_t)(set + flags[i]);
     *set_count = set;
     return true;
 }
@@ -116,7 +117,7 @@ static bool find_common(const uint64_t *numbers, size_t count, uint64_t *common)
     *common = 0;
     for (size_t i = 0; i < SPARSE_SAMPLE; i++) {
         /* The squares keep the sample out of step with any period. */
-        uint64_t number = numbers[(i * count / SPARSE_SAMPLE + i * i) % count];
+        uint64_t number = numbers[(uint32_t)(i * count / SPARSE_SAMPLE + i * i) % (uint32_t)count];
         if (lead == 0)
             *common = number;
         lead = number == *common ? lead + 1 : lead - 1;
@@ -128,7 +129,7 @@ static bool find_common(const uint64_t *numbers, size_t count, uint64_t *common)
 static bool make_sparse(const uint64_t *numbers, size_t count, Sparse *sparse)
 {
     uint64_t common;
-    if (count < MIN_SPARSE_COUNT || !find_common(numbers, count, &common))
+    if (count < MIN_SPARSE_COUNT || packing_is_constant(numbers, count) || !find_common(numbers, count, &common))
         return false;
     size_t others = 0;
     for (size_t i = 0; i < count; i++) {
@@ -138,7 +139,7 @@ static bool make_sparse(const uint64_t *numbers, size_t count, Sparse *sparse)
     }
     sparse->common = common;
     sparse->other_count = others;
-    return others && others <= count / 4;
+    return others <= count / 4;
 }
 
 double integers_cost(const uint64_t *numbers, size_t count)

@@ -1,6 +1,7 @@
 #include "common/codec/packing.h"
 
 #include <math.h>
+#include <pthread.h>
 
 typedef enum {
     METHOD_CONSTANT,
@@ -66,46 +67,83 @@ uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
     return a;
 }
 
-/* The bits that symbols with these counts take, with their low bits and their Huffman table. */
-static double symbols_cost(const unsigned *counts, unsigned last, unsigned precision, size_t total)
+/* The symbols that a list uses, in ascending order, and how often. */
+typedef struct {
+    uint64_t least_codes[SYMBOL_COUNT];
+    uint16_t counts[SYMBOL_COUNT];
+    unsigned used;
+} Histogram;
+
+static float count_logs[SLICE_MAX_ROWS + 1];
+
+static void fill_count_logs(void)
 {
-    float cost = 0, table = FRAME_BITS + (float)last, total_log = log2f((float)total);
+    for (size_t count = 1; count <= SLICE_MAX_ROWS; count++)
+        count_logs[count] = log2f((float)count);
+}
+
+static void count_symbols(const uint64_t *codes, size_t count, uint64_t bound, unsigned precision, Histogram *histogram)
+{
+    /* With one set of counters, each of a run of equal codes would wait for the one before. */
+    uint16_t counts[2][SYMBOL_COUNT] = {0};
+    for (size_t i = 0; i < count; i++)
+        counts[i % 2][bound < SYMBOL_COUNT ? codes[i] : code_symbol(codes[i], precision)]++;
+    unsigned used = 0, last = code_symbol(bound, precision);
     for (unsigned symbol = 0; symbol <= last; symbol++) {
-        if (!counts[symbol])
-            continue;
-        float count = (float)counts[symbol];
-        float length = total < STREAM_MIN_SYMBOLS ? 8 : total_log - log2f(count);
-        cost += count * (MAX(length, 1) + (float)symbol_low_bits(symbol, precision));
-        table += 2;
+        histogram->least_codes[used] = symbol_least_code(symbol, precision);
+        histogram->counts[used] = (uint16_t)(counts[0][symbol] + counts[1][symbol]);
+        used += histogram->counts[used] > 0;
     }
-    return total < STREAM_MIN_SYMBOLS ? cost : cost + table;
+    histogram->used = used;
+}
+
+/* Joins the symbols that are one at a coarser precision. */
+static void coarsen(Histogram *histogram, unsigned precision)
+{
+    unsigned used = 0, before = SYMBOL_COUNT;
+    uint16_t sum = 0;
+    for (unsigned i = 0; i < histogram->used; i++) {
+        unsigned symbol = code_symbol(histogram->least_codes[i], precision);
+        sum = (uint16_t)(histogram->counts[i] + (symbol == before ? sum : 0));
+        used += symbol != before;
+        histogram->least_codes[used - 1] = histogram->least_codes[i];
+        histogram->counts[used - 1] = sum;
+        before = symbol;
+    }
+    histogram->used = used;
+}
+
+/* The bits that the symbols take, with their low bits and their Huffman table, which ends with `last`. */
+static double symbols_cost(const Histogram *histogram, unsigned last, unsigned precision, size_t total)
+{
+    float cost = 0;
+    for (unsigned i = 0; i < histogram->used; i++) {
+        float length = total < STREAM_MIN_SYMBOLS ? 8 : count_logs[total] - count_logs[histogram->counts[i]];
+        cost +=
+            (float)histogram->counts[i] * (MAX(length, 1) + (float)code_low_bits(histogram->least_codes[i], precision));
+    }
+    return total < STREAM_MIN_SYMBOLS ? cost : cost + (float)(FRAME_BITS + last + 2 * histogram->used);
 }
 
 /* Sets the width and cost of the precision that suits the codes best. None of them is above `bound`. */
 static void choose_precision(Packing *packing, const uint64_t *codes, size_t count, uint64_t bound)
 {
-    unsigned finest = MAX_PRECISION, counts[SYMBOL_COUNT] = {0};
-    while (code_symbol(bound, finest) >= SYMBOL_COUNT)
-        finest--;
-    for (size_t i = 0; i < count; i++)
-        counts[bound < SYMBOL_COUNT ? codes[i] : code_symbol(codes[i], finest)]++;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_count_logs);
+    unsigned precision = MAX_PRECISION;
+    while (code_symbol(bound, precision) >= SYMBOL_COUNT)
+        precision--;
+    Histogram histogram;
+    count_symbols(codes, count, bound, precision, &histogram);
 
-    packing->cost = INFINITY;
-    for (unsigned precision = finest;; precision--) {
-        unsigned last = code_symbol(bound, precision);
-        double cost = symbols_cost(counts, last, precision, count);
+    for (packing->cost = INFINITY;; coarsen(&histogram, --precision)) {
+        double cost = symbols_cost(&histogram, code_symbol(bound, precision), precision, count);
         if (cost < packing->cost) {
             packing->cost = cost;
             packing->width = precision;
         }
         if (precision == MIN_PRECISION || bound < FEW_SYMBOLS)
             return;
-        /* A coarser symbol is never the higher one, so the counts can be merged in place. */
-        for (unsigned symbol = 0; symbol <= last; symbol++) {
-            unsigned moved = counts[symbol];
-            counts[symbol] = 0;
-            counts[code_symbol(symbol_least_code(symbol, precision), precision - 1)] += moved;
-        }
     }
 }
 
@@ -127,15 +165,14 @@ static uint64_t find_centre(const uint64_t *codes, size_t count)
 /* Chooses how to pack at least one number, and turns the numbers into the codes for that. */
 static Packing choose(const uint64_t *numbers, size_t count, uint64_t *codes)
 {
+    if (packing_is_constant(numbers, count))
+        return (Packing){METHOD_CONSTANT, numbers[0], .cost = PARAMETER_BITS};
     int64_t least = INT64_MAX, most = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
         least = MIN(least, (int64_t)numbers[i]);
         most = MAX(most, (int64_t)numbers[i]);
     }
     uint64_t base = (uint64_t)least, range = (uint64_t)most - base, step = range;
-    if (range == 0)
-        return (Packing){METHOD_CONSTANT, base, .cost = PARAMETER_BITS};
-
     for (size_t i = 0; i < count; i++)
         codes[i] = numbers[i] - base;
     for (size_t i = 0; i < count && step > 1; i++)
@@ -199,9 +236,7 @@ static inline void put_bits(BitWriter *bits, uint64_t code, unsigned width)
 
 static inline uint64_t get_few_bits(const uint8_t *bits, size_t position, unsigned width)
 {
-    uint64_t stored;
-    memcpy(&stored, bits + position / 8, sizeof stored);
-    return GUINT64_FROM_LE(stored) >> position % 8 & ((UINT64_C(1) << width) - 1);
+    return little_endian_load(bits + position / 8) >> position % 8 & ((UINT64_C(1) << width) - 1);
 }
 
 static inline uint64_t get_bits(const uint8_t *bits, size_t position, unsigned width)
@@ -244,47 +279,36 @@ void packing_write(Writer *writer, const uint64_t *numbers, size_t count)
     writer_put_bits(writer, (Span){room, (size_t)(bits.at - room) + (bits.pending_bits > 0)});
 }
 
-/* Copies the bits to `room`, with slack after them for whole loads. */
-static bool take_bits(Reader *reader, size_t bit_count, uint8_t room[BITS_ROOM])
-{
-    Span bits;
-    if (!reader_take_bits(reader, (bit_count + 7) / 8, &bits))
-        return false;
-    memcpy(room, bits.bytes, bits.size);
-    memset(room + bits.size, 0, 8);
-    return true;
-}
-
 static bool read_fixed(Reader *reader, unsigned width, uint64_t *codes, size_t count)
 {
-    uint8_t bits[BITS_ROOM];
-    if (!take_bits(reader, count * width, bits))
+    Span bits;
+    if (!reader_take_bits(reader, (count * width + 7) / 8, &bits))
         return false;
     for (size_t i = 0; i < count; i++)
-        codes[i] = get_bits(bits, i * width, width);
+        codes[i] = get_bits(bits.bytes, i * width, width);
     return true;
 }
 
 static bool read_symbols(Reader *reader, unsigned precision, uint64_t *codes, size_t count)
 {
-    uint8_t symbols[SLICE_MAX_ROWS], bits[BITS_ROOM];
+    uint8_t symbols[SLICE_MAX_ROWS], widths[SLICE_MAX_ROWS];
     if (precision < MIN_PRECISION || precision > MAX_PRECISION || !reader_take_symbols(reader, symbols, count))
         return false;
-    if (precision == MAX_PRECISION) {
+    uint32_t bit_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        widths[i] = (uint8_t)symbol_low_bits(symbols[i], precision);
+        bit_count += widths[i];
+    }
+    if (bit_count == 0) {
         for (size_t i = 0; i < count; i++)
             codes[i] = symbols[i];
         return true;
     }
-    size_t bit_count = 0;
-    for (size_t i = 0; i < count; i++)
-        bit_count += symbol_low_bits(symbols[i], precision);
-    if (!take_bits(reader, bit_count, bits))
+    Span bits;
+    if (!reader_take_bits(reader, (bit_count + 7) / 8, &bits))
         return false;
-    for (size_t i = 0, position = 0; i < count; i++) {
-        unsigned width = symbol_low_bits(symbols[i], precision);
-        codes[i] = symbol_least_code(symbols[i], precision) | get_bits(bits, position, width);
-        position += width;
-    }
+    for (size_t i = 0, position = 0; i < count; position += widths[i++])
+        codes[i] = symbol_least_code(symbols[i], precision) | get_bits(bits.bytes, position, widths[i]);
     return true;
 }
 

@@ -205,10 +205,10 @@ static void start_trial(Trial *trial, const Planner *planner, const Slice *slice
     size_t count = 0;
     trial->sample_bytes = 0;
     for (; count < MIN(present->count, (size_t)MAX_SAMPLE_VALUES) && trial->sample_bytes < MAX_SAMPLE_BYTES; count++) {
-        trial->sample.values[count] = present->values[count];
         trial->sample.rows[count] = present->rows[count];
         trial->sample_bytes += present->values[count].size;
     }
+    trial->sample.values = present->values;
     trial->sample.column = present->column;
     trial->sample.count = count;
 

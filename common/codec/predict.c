@@ -30,57 +30,75 @@ void memory_free(Memory *memory)
     g_free(memory);
 }
 
+/*
+ * Sets what the earlier columns contribute to each guess: the guess itself, or for GUESS_RECALL its key. The loops
+ * that follow then need no branch on the kind of guess.
+ */
+static void look_beside(Predictor predictor, const Place *place, uint64_t *restrict hints)
+{
+    size_t first = predictor.first, second = predictor.second;
+    switch (predictor.guess) {
+    case GUESS_NOTHING:
+    case GUESS_PREVIOUS:
+        memset(hints, 0, place->count * sizeof *hints);
+        break;
+    case GUESS_COLUMN:
+        for (size_t i = 0; i < place->count; i++)
+            hints[i] = place_beside(place, first, i);
+        break;
+    case GUESS_RECALL:
+        for (size_t i = 0; i < place->count; i++)
+            hints[i] = place_key(place, first, second, i) + place->column * COLUMN_STRIDE;
+        break;
+    case GUESS_SUM:
+        for (size_t i = 0; i < place->count; i++)
+            hints[i] = place_beside(place, first, i) + place_beside(place, second, i);
+        break;
+    case GUESS_DIFFERENCE:
+        for (size_t i = 0; i < place->count; i++)
+            hints[i] = place_beside(place, first, i) - place_beside(place, second, i);
+        break;
+    }
+}
+
 /* Makes guesses in turn, and learns each true number before the next. Both sides run the same one. */
 typedef struct {
-    Predictor predictor;
-    Place place;
-    Slots *slots;
+    bool follows; /* Without a better guess, it takes the previous number. */
+    Slots *slots; /* For GUESS_RECALL. */
+    size_t column;
     uint64_t previous;
     size_t slot;
 } Guesser;
 
-static Guesser guesser_start(Predictor predictor, const Place *place, uint64_t first_number)
+static bool uses_previous(Guess guess)
 {
-    if (predictor.guess == GUESS_RECALL && !place->memory->slots)
+    return guess == GUESS_PREVIOUS || guess == GUESS_RECALL;
+}
+
+static Guesser guesser_start(Guess guess, const Place *place, uint64_t first_number)
+{
+    if (guess == GUESS_RECALL && !place->memory->slots)
         place->memory->slots = g_new0(Slots, 1);
-    return (Guesser){predictor, *place, place->memory->slots, first_number};
+    return (Guesser){uses_previous(guess), guess == GUESS_RECALL ? place->memory->slots : NULL, place->column,
+                     first_number};
 }
 
-static inline uint64_t recall(Guesser *guesser, uint64_t key)
+static inline uint64_t guesser_guess(Guesser *guesser, uint64_t hint)
 {
-    key += guesser->place.column * COLUMN_STRIDE;
-    uint8_t tag = (uint8_t)((key / MEMORY_SLOTS * 13 + guesser->place.column) | 0x80);
-    guesser->slot = key % MEMORY_SLOTS;
-    bool known = guesser->slots->tags[guesser->slot] == tag;
+    if (!guesser->slots)
+        return guesser->follows ? guesser->previous : hint;
+    uint8_t tag = (uint8_t)((hint / MEMORY_SLOTS * 13 + guesser->column) | 0x80);
+    guesser->slot = hint % MEMORY_SLOTS;
+    /* A branch would keep the next loads, which mostly miss the cache, from starting before this one ends. */
+    uint64_t known = -(uint64_t)(guesser->slots->tags[guesser->slot] == tag);
     guesser->slots->tags[guesser->slot] = tag;
-    return known ? guesser->slots->numbers[guesser->slot] : guesser->previous;
-}
-
-static inline uint64_t guesser_guess(Guesser *guesser, size_t i)
-{
-    const Place *place = &guesser->place;
-    size_t first = guesser->predictor.first, second = guesser->predictor.second;
-    switch (guesser->predictor.guess) {
-    case GUESS_NOTHING:
-        break;
-    case GUESS_PREVIOUS:
-        return guesser->previous;
-    case GUESS_COLUMN:
-        return place_beside(place, first, i);
-    case GUESS_RECALL:
-        return recall(guesser, place_key(place, first, second, i));
-    case GUESS_SUM:
-        return place_beside(place, first, i) + place_beside(place, second, i);
-    case GUESS_DIFFERENCE:
-        return place_beside(place, first, i) - place_beside(place, second, i);
-    }
-    return 0;
+    return (guesser->slots->numbers[guesser->slot] & known) | (guesser->previous & ~known);
 }
 
 static inline void guesser_learn(Guesser *guesser, uint64_t number)
 {
     guesser->previous = number;
-    if (guesser->predictor.guess == GUESS_RECALL)
+    if (guesser->slots)
         guesser->slots->numbers[guesser->slot] = number;
 }
 
@@ -93,16 +111,22 @@ typedef struct {
 
 static void find_residue(Predictor predictor, const Place *place, const uint64_t *numbers, Residue *residue)
 {
-    Guesser guesser = guesser_start(predictor, place, numbers[0]);
-    size_t count = 0;
-    for (size_t i = 0; i < place->count; i++) {
-        uint64_t error = numbers[i] - guesser_guess(&guesser, i);
-        guesser_learn(&guesser, numbers[i]);
-        residue->wrong[i] = error != 0;
-        residue->numbers[count] = predictor.exact ? numbers[i] : error;
-        count += !predictor.exact || error != 0;
+    uint64_t *errors = residue->numbers;
+    size_t count = place->count;
+    look_beside(predictor, place, errors);
+    Guesser guesser = guesser_start(predictor.guess, place, numbers[0]);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = numbers[i];
+        errors[i] = number - guesser_guess(&guesser, errors[i]);
+        guesser_learn(&guesser, number);
     }
-    residue->count = count;
+    size_t wrong_count = 0;
+    for (size_t i = 0; predictor.exact && i < count; i++) {
+        bool wrong = residue->wrong[i] = errors[i] != 0;
+        residue->numbers[wrong_count] = numbers[i];
+        wrong_count += wrong;
+    }
+    residue->count = predictor.exact ? wrong_count : count;
 }
 
 double predict_cost(Predictor predictor, const Place *place, const uint64_t *numbers)
@@ -125,11 +149,6 @@ uint64_t predict_divide(const Place *place, size_t factor, const uint64_t *numbe
             return 0;
     }
     return unit;
-}
-
-static bool uses_previous(Guess guess)
-{
-    return guess == GUESS_PREVIOUS || guess == GUESS_RECALL;
 }
 
 void predict_write(Writer *writer, Predictor predictor, const Place *place, const uint64_t *numbers)
@@ -190,9 +209,10 @@ static bool read_guessed(Reader *reader, Predictor predictor, const Place *place
         || !integers_read(reader, residue.numbers, residue.count))
         return false;
 
-    Guesser guesser = guesser_start(predictor, place, unzigzag(first_number));
-    for (size_t i = 0, next = 0; i < guesser.place.count; i++) {
-        uint64_t number = guesser_guess(&guesser, i);
+    look_beside(predictor, place, numbers);
+    Guesser guesser = guesser_start(predictor.guess, place, unzigzag(first_number));
+    for (size_t i = 0, next = 0, count = place->count; i < count; i++) {
+        uint64_t number = guesser_guess(&guesser, numbers[i]);
         if (!predictor.exact)
             number += residue.numbers[i];
         else if (residue.wrong[i])

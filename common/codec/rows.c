@@ -8,7 +8,8 @@ enum {
 };
 
 static const uint32_t NULL_LENGTH = UINT32_MAX;
-static const Span NULL_TEXT = {(const uint8_t *)"\\N", 2};
+static const uint8_t NULL_TEXT_BYTES[SLACK_BYTES] = "\\N";
+static const Span NULL_TEXT = {NULL_TEXT_BYTES, 2};
 
 /* Both splitters put the values `stride` apart. With a stride of 0 they only check the row. */
 static bool split_binary(Span row, size_t column_count, Span *values, size_t stride)
@@ -52,11 +53,14 @@ bool row_is_whole(RowFormat format, Span row, size_t column_count)
     return (format == ROW_FORMAT_BINARY ? split_binary : split_text)(row, column_count, &ignored, 0);
 }
 
-bool rows_split(const Batch *batch, size_t first, size_t column_count, Slice *slice)
+bool rows_split(const Batch *batch, size_t first, size_t column_count, GString *store, Slice *slice)
 {
+    size_t base = batch_row_start(batch, first);
+    g_string_truncate(store, 0);
+    wire_put(store, (Span){span_of(batch->data).bytes + base, batch_row_start(batch, first + slice->row_count) - base});
     for (size_t i = 0; i < slice->row_count; i++) {
         size_t start = batch_row_start(batch, first + i);
-        Span row = {span_of(batch->data).bytes + start, batch->rows[first + i].end - start};
+        Span row = {span_of(store).bytes + start - base, batch->rows[first + i].end - start};
         if (!(batch->format == ROW_FORMAT_BINARY ? split_binary : split_text)(row, column_count, slice->values + i,
                                                                               slice->row_count))
             return false;
@@ -74,7 +78,7 @@ static uint8_t *join_binary(uint8_t *at, const Span *values, size_t column_count
         big_endian_store(at, LENGTH_BYTES, value.bytes ? value.size : NULL_LENGTH);
         at += LENGTH_BYTES;
         if (value.bytes)
-            at = mempcpy(at, value.bytes, value.size);
+            at = span_copy(at, value);
     }
     return at;
 }
@@ -85,7 +89,7 @@ static uint8_t *join_text(uint8_t *at, const Span *values, size_t column_count, 
         Span value = values[column * stride].bytes ? values[column * stride] : NULL_TEXT;
         if (column)
             *at++ = '\t';
-        at = mempcpy(at, value.bytes, value.size);
+        at = span_copy(at, value);
     }
     *at++ = '\n';
     return at;

@@ -14,7 +14,7 @@ enum {
 };
 
 /* Constant sizes let the compiler use one load or store. */
-static uint64_t parse_integer(Span value)
+static inline uint64_t parse_integer(Span value)
 {
     switch (value.size) {
     case 1:
@@ -25,23 +25,6 @@ static uint64_t parse_integer(Span value)
         return (uint64_t)(int32_t)big_endian_load(value.bytes, 4);
     default:
         return big_endian_load(value.bytes, 8);
-    }
-}
-
-static void print_integer(uint64_t number, uint8_t *bytes, size_t size)
-{
-    switch (size) {
-    case 1:
-        bytes[0] = (uint8_t)number;
-        break;
-    case 2:
-        big_endian_store(bytes, 2, number);
-        break;
-    case 4:
-        big_endian_store(bytes, 4, number);
-        break;
-    default:
-        big_endian_store(bytes, 8, number);
     }
 }
 
@@ -102,43 +85,75 @@ static bool has_places(const Shape *shape)
     return shape->kind == SHAPE_NUMERIC || shape->kind == SHAPE_DECIMAL;
 }
 
-uint64_t shape_parse(const Shape *shape, Span value, uint64_t *number)
+static uint64_t parse_decimal(const Shape *shape, Span value, uint64_t *number)
 {
-    if (has_places(shape)) {
-        Decimal decimal = {.scale = shape->scale};
-        if (!(shape->kind == SHAPE_NUMERIC ? decimal_parse_binary : decimal_parse_text)(value, &decimal))
-            return STYLE_MISFIT;
-        *number = decimal.number;
-        return shape->trims && decimal.places == decimal_least_places(decimal) ? STYLE_USUAL
-                                                                               : STYLE_PLACES + decimal.places;
-    }
-    if (value.size != shape->size)
+    Decimal decimal = {.scale = shape->scale};
+    if (!(shape->kind == SHAPE_NUMERIC ? decimal_parse_binary : decimal_parse_text)(value, &decimal))
         return STYLE_MISFIT;
-    if (shape->kind == SHAPE_INTEGER) {
-        *number = parse_integer(value);
-        return STYLE_USUAL;
-    }
-    return (shape->kind == SHAPE_FLOAT ? parse_float : parse_digits)(shape, value, number) ? STYLE_USUAL : STYLE_MISFIT;
+    *number = decimal.number;
+    return shape->trims && decimal.places == decimal_least_places(decimal) ? STYLE_USUAL
+                                                                           : STYLE_PLACES + decimal.places;
 }
 
-bool shape_print(Reader *reader, const Shape *shape, uint64_t number, uint64_t style, Span *value)
+static bool print_decimal(Reader *reader, const Shape *shape, uint64_t number, uint64_t style, Span *value)
+{
+    Decimal decimal = {number, shape->scale};
+    if (style > STYLE_PLACES + DECIMAL_MAX_PLACES)
+        return false;
+    decimal.places = style == STYLE_USUAL ? decimal_least_places(decimal) : (size_t)style - STYLE_PLACES;
+    return (shape->kind == SHAPE_NUMERIC ? decimal_print_binary : decimal_print_text)(reader, decimal, value);
+}
+
+static inline bool parse_sized(const Shape *shape, Span value, uint64_t *number)
+{
+    if (value.size != shape->size)
+        return false;
+    if (shape->kind != SHAPE_INTEGER)
+        return (shape->kind == SHAPE_FLOAT ? parse_float : parse_digits)(shape, value, number);
+    *number = parse_integer(value);
+    return true;
+}
+
+void shape_parse(const Shape *shape, const Span *values, size_t count, uint64_t *styles, uint64_t *numbers)
+{
+    const Shape known = *shape; /* No store can change this, so the compiler makes a loop for each kind. */
+    for (size_t i = 0; i < count; i++) {
+        uint64_t style = has_places(&known)           ? parse_decimal(&known, values[i], numbers)
+            : parse_sized(&known, values[i], numbers) ? STYLE_USUAL
+                                                      : STYLE_MISFIT;
+        styles[i] = style;
+        numbers += style != STYLE_MISFIT;
+    }
+}
+
+bool shape_print(Reader *reader, const Shape *shape, const uint64_t *styles, const uint64_t *numbers, size_t count,
+                 Span *values)
 {
     if (has_places(shape)) {
-        Decimal decimal = {number, shape->scale};
-        if (style > STYLE_PLACES + DECIMAL_MAX_PLACES)
-            return false;
-        decimal.places = style == STYLE_USUAL ? decimal_least_places(decimal) : (size_t)style - STYLE_PLACES;
-        return (shape->kind == SHAPE_NUMERIC ? decimal_print_binary : decimal_print_text)(reader, decimal, value);
+        for (size_t i = 0; i < count; i++) {
+            if (styles[i] != STYLE_MISFIT && !print_decimal(reader, shape, *numbers++, styles[i], &values[i]))
+                return false;
+        }
+        return true;
     }
-    uint8_t *bytes = reader_room(reader, shape->size);
-    if (!bytes)
-        return false;
-    if (shape->kind == SHAPE_DIGITS)
-        print_digits(shape, number, bytes);
-    else
-        print_integer(shape->kind == SHAPE_FLOAT ? float_bits(shape, number) : number, bytes, shape->size);
-    *value = (Span){bytes, shape->size};
-    return true;
+    const Shape known = *shape;
+    size_t fitting = 0;
+    for (size_t i = 0; i < count; i++)
+        fitting += styles[i] != STYLE_MISFIT;
+    uint8_t *bytes = reader_room(reader, fitting * known.size);
+    for (size_t i = 0; bytes && i < count; i++) {
+        if (styles[i] == STYLE_MISFIT)
+            continue;
+        uint64_t number = *numbers++;
+        if (known.kind == SHAPE_DIGITS)
+            print_digits(&known, number, bytes);
+        else
+            big_endian_store(
+                bytes, 8, (known.kind == SHAPE_FLOAT ? float_bits(&known, number) : number) << (64 - 8 * known.size));
+        values[i] = (Span){bytes, known.size};
+        bytes += known.size;
+    }
+    return bytes != NULL;
 }
 
 static bool is_valid(const Shape *shape)
@@ -181,14 +196,14 @@ typedef struct {
 static size_t count_misfits(const Sample *sample, Shape *shape)
 {
     size_t misfits = 0;
-    uint64_t styles = 0, number;
+    uint64_t styles[SAMPLE_COUNT], numbers[SAMPLE_COUNT], seen = 0;
     shape->trims = false;
+    shape_parse(shape, sample->values, sample->count, styles, numbers);
     for (size_t i = 0; i < sample->count; i++) {
-        uint64_t style = shape_parse(shape, sample->values[i], &number);
-        misfits += style == STYLE_MISFIT;
-        styles |= (uint64_t)(style != STYLE_MISFIT) << style;
+        misfits += styles[i] == STYLE_MISFIT;
+        seen |= (uint64_t)(styles[i] != STYLE_MISFIT) << styles[i];
     }
-    shape->trims = styles & (styles - 1);
+    shape->trims = seen & (seen - 1);
     return misfits;
 }
 

@@ -32,11 +32,12 @@ enum {
 /* Finds a shape that nearly all of the values fit. None is NULL, and there is at least one. */
 bool shape_find(const Span *values, size_t count, uint32_t type, Shape *shape);
 
-/* Returns the value's style, and sets `number` unless that is STYLE_MISFIT. */
-uint64_t shape_parse(const Shape *shape, Span value, uint64_t *number);
+/* Gives each value's style, and one after another the numbers of those that are no misfits. */
+void shape_parse(const Shape *shape, const Span *values, size_t count, uint64_t *styles, uint64_t *numbers);
 
-/* Puts a value together in the reader's room. */
-MUST_CHECK bool shape_print(Reader *reader, const Shape *shape, uint64_t number, uint64_t style, Span *value);
+/* The other way round, in the reader's room. It passes over the values of misfits. */
+MUST_CHECK bool shape_print(Reader *reader, const Shape *shape, const uint64_t *styles, const uint64_t *numbers,
+                            size_t count, Span *values);
 
 void shape_write(Writer *writer, const Shape *shape);
 MUST_CHECK bool shape_read(Reader *reader, Shape *shape);

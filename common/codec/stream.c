@@ -78,7 +78,7 @@ Reader *reader_new(void)
     Reader *reader = g_new(Reader, 1);
     *reader = (Reader){
         .expanded = g_string_new(NULL),
-        .room = g_malloc(READER_ROOM_BYTES),
+        .room = g_malloc(READER_ROOM_BYTES + SLACK_BYTES),
         .history = must_exist(ZSTD_createDCtx()),
         .symbols = must_exist(ZSTD_createDCtx()),
     };
@@ -286,8 +286,9 @@ bool reader_start(Reader *reader, Span *packed)
         || !wire_take_size(packed, packed->size, &raw_size) || !wire_take(packed, raw_size, &reader->raw)
         || !expand(reader, packed, text_size + head_size, reader->expanded))
         return false;
-    reader->head = span_of(reader->expanded);
-    return wire_take(&reader->head, text_size, &reader->text);
+    wire_put(reader->expanded, reader->raw); /* This gives it slack. */
+    reader->raw = span_of(reader->expanded);
+    return wire_take(&reader->raw, text_size, &reader->text) && wire_take(&reader->raw, head_size, &reader->head);
 }
 
 bool reader_finished(const Reader *reader)

@@ -55,7 +55,7 @@ void writer_pass(Writer *writer, Span bytes, GString *packed);
 
 typedef struct {
     Span head, text, raw;
-    GString *expanded; /* Holds `text` and `head`. */
+    GString *expanded; /* Holds the three streams. */
     uint8_t *room;     /* For values that have to be put together. */
     size_t room_used;
     size_t kept; /* The bytes that this slice has added to dictionaries, and one more for each value. */

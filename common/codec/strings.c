@@ -53,7 +53,7 @@ void strings_write(Writer *writer, const Span *values, size_t count)
     for (size_t i = 0; i < count; i++) {
         Span value = without_padding(values[i], width);
         sizes[i] = value.size;
-        at = mempcpy(at, value.bytes, value.size);
+        at = span_copy(at, value);
         if (marked)
             *at++ = END_MARK;
     }
@@ -145,8 +145,9 @@ typedef struct {
 
 static Span model_of(const Span *values, const Span *models, size_t i)
 {
+    static const uint8_t NOTHING[SLACK_BYTES];
     Span model = models ? models[i] : i ? values[i - 1] : (Span){0};
-    return model.bytes ? model : (Span){(const uint8_t *)"", 0};
+    return model.bytes ? model : (Span){NOTHING, 0};
 }
 
 static size_t common_prefix(Span a, Span b)

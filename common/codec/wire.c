@@ -5,8 +5,8 @@
 uint8_t *wire_extend(GString *out, size_t size)
 {
     size_t start = out->len;
-    if (start + size >= out->allocated_len) {
-        out->allocated_len = MAX(start + size + 1, MIN(2 * out->allocated_len, (size_t)BATCH_MAX_BYTES));
+    if (start + size + SLACK_BYTES > out->allocated_len) {
+        out->allocated_len = MAX(start + size + SLACK_BYTES, MIN(2 * out->allocated_len, (size_t)BATCH_MAX_BYTES));
         out->str = g_realloc(out->str, out->allocated_len);
     }
     out->len += size;
@@ -16,8 +16,9 @@ uint8_t *wire_extend(GString *out, size_t size)
 
 void wire_put(GString *out, Span bytes)
 {
+    uint8_t *at = wire_extend(out, bytes.size);
     if (bytes.size)
-        memcpy(wire_extend(out, bytes.size), bytes.bytes, bytes.size);
+        memcpy(at, bytes.bytes, bytes.size);
 }
 
 void wire_put_varint(GString *out, uint64_t number)

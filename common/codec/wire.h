@@ -20,6 +20,24 @@ static inline bool span_equal(Span a, Span b)
     return a.size == b.size && (!a.bytes || !b.bytes || memcmp(a.bytes, b.bytes, a.size) == 0);
 }
 
+/*
+ * Every value of a slice is followed by this many bytes that may be read, and whatever wire_extend or reader_room
+ * gives by as many that may be written. So short values are handled without a branch on their sizes.
+ */
+enum {
+    SLACK_BYTES = 16
+};
+
+/* Copies a value that has slack to a place that has slack, and returns where it ends. */
+static inline uint8_t *span_copy(uint8_t *to, Span value)
+{
+    if (value.size <= SLACK_BYTES)
+        memmove(to, value.bytes, SLACK_BYTES);
+    else
+        memcpy(to, value.bytes, value.size);
+    return to + value.size;
+}
+
 /* Maps 0, -1, 1, -2 ... to 0, 1, 2, 3 ... Signed numbers are held as uint64_t throughout, so that they wrap. */
 static inline uint64_t zigzag(uint64_t number)
 {
@@ -36,6 +54,13 @@ static inline uint64_t big_endian_load(const uint8_t *bytes, size_t size)
     uint64_t number = 0;
     memcpy(&number, bytes, size);
     return GUINT64_FROM_BE(number) >> (64 - 8 * size);
+}
+
+static inline uint64_t little_endian_load(const uint8_t *bytes)
+{
+    uint64_t number;
+    memcpy(&number, bytes, sizeof number);
+    return GUINT64_FROM_LE(number);
 }
 
 static inline void big_endian_store(uint8_t *bytes, size_t size, uint64_t number)

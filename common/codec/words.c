@@ -45,20 +45,36 @@ static bool read_list(Reader *reader, Dictionary *dictionary, WordList *list, si
         && dictionary_look_up(dictionary, codes, count, list->words);
 }
 
+static const uint64_t EACH_BYTE = UINT64_C(0x0101010101010101);
+
+/* Of the eight bytes at `bytes`, the blanks as 1 and the others as 0. */
+static inline uint64_t find_blanks(const uint8_t *bytes)
+{
+    uint64_t others = little_endian_load(bytes) ^ ' ' * EACH_BYTE, low_bits = 0x7f * EACH_BYTE;
+    return ~(((others & low_bits) + low_bits) | others) >> 7 & EACH_BYTE;
+}
+
 static size_t count_blanks(Span value)
 {
-    uint32_t blanks = 0;
-    for (size_t i = 0; i < value.size; i++)
-        blanks += value.bytes[i] == ' ';
-    return blanks;
+    size_t blanks = 0, at = 0;
+    for (; at + 8 <= value.size; at += 8)
+        blanks += find_blanks(value.bytes + at) * EACH_BYTE >> 56;
+    uint64_t last = find_blanks(value.bytes + at) & ((UINT64_C(1) << 8 * (value.size - at)) - 1);
+    return blanks + (last * EACH_BYTE >> 56);
 }
 
 /* Takes the next word, and the blank after it if there is one. */
-static Span take_word(Span *rest)
+static inline Span take_word(Span *rest)
 {
-    const uint8_t *blank = memchr(rest->bytes, ' ', rest->size);
-    Span word = {rest->bytes, blank ? (size_t)(blank - rest->bytes) : rest->size};
-    size_t taken = word.size + (blank != NULL);
+    static const uint64_t BYTES_TO_BITS = UINT64_C(0x0102040810204080);
+    size_t size = 0;
+    for (size_t step = SLACK_BYTES; step == SLACK_BYTES && size < rest->size; size += step) {
+        const uint8_t *at = rest->bytes + size;
+        uint64_t bits = find_blanks(at) * BYTES_TO_BITS >> 56 | find_blanks(at + 8) * BYTES_TO_BITS >> 56 << 8;
+        step = (size_t)__builtin_ctzll(bits | 1 << SLACK_BYTES);
+    }
+    Span word = {rest->bytes, MIN(size, rest->size)};
+    size_t taken = MIN(size + 1, rest->size);
     *rest = (Span){rest->bytes + taken, rest->size - taken};
     return word;
 }
@@ -108,7 +124,7 @@ static inline bool put_word(Reader *reader, WordList *list, bool after_blank)
         return false;
     if (after_blank)
         *at++ = ' ';
-    memcpy(at, word.bytes, word.size);
+    span_copy(at, word);
     return true;
 }
 

@@ -74,10 +74,12 @@ Test(forms, integers_of_any_width_step_and_skew_come_back)
 /* Returns whether the value fits. */
 static bool expect_same_if_fitting(const Shape *shape, Span value)
 {
-    uint64_t number, style = shape_parse(shape, value, &number);
+    uint64_t number, style;
+    shape_parse(shape, &value, 1, &style, &number);
     Span back;
     streams.reader->room_used = 0;
-    if (style != STYLE_MISFIT && !(shape_print(streams.reader, shape, number, style, &back) && span_equal(value, back)))
+    if (style != STYLE_MISFIT
+        && !(shape_print(streams.reader, shape, &style, &number, 1, &back) && span_equal(value, back)))
         cr_assert_fail("shape %d at scale %zu changed a value", shape->kind, shape->scale);
     return style != STYLE_MISFIT;
 }
@@ -140,8 +142,10 @@ static void make_values(Side *side, GStringChunk *store)
         for (size_t row = 0; row < ROWS; row++) {
             streams.link->serial = row;
             bool present = link_make_value(streams.link, kind, value);
+            size_t size = value->len;
+            memset(wire_extend(value, SLACK_BYTES), ' ', SLACK_BYTES);
             const char *bytes = g_string_chunk_insert_len(store, value->str, (gssize)value->len);
-            side->values[column * ROWS + row] = present ? (Span){(const uint8_t *)bytes, value->len} : (Span){0};
+            side->values[column * ROWS + row] = present ? (Span){(const uint8_t *)bytes, size} : (Span){0};
         }
     }
 }
