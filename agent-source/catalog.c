@@ -144,8 +144,8 @@ static char *select_references(const WireCatalog *catalog)
         const WireTable *table = catalog->tables[i];
         for (size_t j = 0; j < table->n_columns; j++) {
             const char *type = table->columns[j]->type;
-            bool is_array = g_str_equal(type, "oid[]") || g_str_has_suffix(type, ".lo[]");
-            if (!is_array && !g_str_equal(type, "oid"))
+            bool is_array = g_str_has_suffix(type, "[]");
+            if (!large_objects_may_be_in(type))
                 continue;
             g_autofree char *column = sql_name(table->columns[j]->name);
             g_autofree char *name = sql_qualified(table->name->schema, table->name->name);

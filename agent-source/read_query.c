@@ -10,7 +10,6 @@ static bool check_rowid(const ReadQuery *query, const WireRowid *rowid, GError *
         || error_set(error, ERROR_MALFORMED, "(%u,%u) is no rowid", rowid->page, rowid->item);
 }
 
-/* The rows to read are those in (query->shape.after, *last]. No row is item 0 of a page. */
 static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GError **error)
 {
     if (read->n_rowid_cache > WIRE_MAX_ROWID_CACHE || read->n_request_table > WIRE_MAX_REQUESTED_ROWS)
@@ -18,15 +17,11 @@ static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GEr
                          WIRE_MAX_ROWID_CACHE, WIRE_MAX_REQUESTED_ROWS);
     if (read->end_page && read->end_page <= read->first_page)
         return error_set(error, ERROR_MALFORMED, "the range ends before it begins");
-    query->shape.after = rowid_make(read->first_page, 0);
     for (size_t i = 0; i < read->n_rowid_cache; i++) {
         if (!check_rowid(query, read->rowid_cache[i], error))
             return false;
-        query->shape.after = MAX(query->shape.after, rowid_from_wire(read->rowid_cache[i]));
     }
-    *last = read->end_page ? rowid_make(read->end_page, 0) : UINT64_MAX;
-    if (read->last)
-        *last = MIN(*last, rowid_from_wire(read->last));
+    read_bounds(read, &query->shape.after, last);
     return check_rowid(query, read->last, error);
 }
 

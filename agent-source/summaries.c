@@ -3,8 +3,6 @@
 #include "common/codec/sketch.h"
 
 enum {
-    /* Fewer rows are not worth a tally's bytes: taking them all to differ costs no more. */
-    MIN_TALLIED_ROWS = 64,
     CELLS_PER_RESPONSE = 8192,
     OBJECTS_PER_RESPONSE = 10000,
 };
@@ -25,9 +23,7 @@ bool summaries_serve_digests(const LeaseCall *call, const void *request, GError 
         Tally tally = {0};
         if (!reading_each(call, wanted->reads[i], scan_into_tally, &tally, error))
             return false;
-        g_autoptr(WireDigest) response = wire_digest(tally.digest);
-        for (size_t j = 0; tally.digest.rows >= MIN_TALLIED_ROWS && j < TALLY_BUCKETS; j++)
-            WIRE_ADD(response, tally, (int32_t)tally.buckets[j]);
+        g_autoptr(WireDigest) response = wire_tally(&tally);
         if (!send_paced(call, response, error))
             return false;
     }

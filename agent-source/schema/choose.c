@@ -2,6 +2,7 @@
 
 #include "agent-source/schema/token.h"
 #include "agent-source/sql.h"
+#include "common/pg/calls.h"
 
 bool choose_identify(Archive *archive, Session *session, GError **error)
 {
@@ -82,16 +83,12 @@ static GHashTable *index_functions(const Archive *archive, GHashTable *impossibl
     return functions;
 }
 
-/* PostgreSQL does not record what a function's body calls, so any name before a parenthesis in it counts. */
-static bool keep_callees(const Entry *caller, GHashTable *functions, const GRegex *call)
+static bool keep_callees(const Entry *caller, GHashTable *functions)
 {
     bool changed = false;
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(call, caller->sql->str, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *written = g_match_info_fetch(match, 1);
-        g_autofree char *name = *written == '"' ? token_name(token_at(written)) : g_ascii_strdown(written, -1);
-        const GPtrArray *callees = g_hash_table_lookup(functions, name);
+    g_autoptr(GPtrArray) names = calls_in(caller->sql->str);
+    for (size_t name = 0; name < names->len; name++) {
+        const GPtrArray *callees = g_hash_table_lookup(functions, names->pdata[name]);
         for (size_t i = 0; callees && i < callees->len; i++) {
             changed |= !((Entry *)callees->pdata[i])->kept;
             ((Entry *)callees->pdata[i])->kept = true;
@@ -104,7 +101,6 @@ static bool keep_callees(const Entry *caller, GHashTable *functions, const GRege
 static void keep_parts_and_needs(Archive *archive, const Selection *selection, GHashTable *impossible)
 {
     g_autoptr(GHashTable) functions = index_functions(archive, impossible);
-    g_autoptr(GRegex) call = g_regex_new("(\"[^\"\\n]+\"|[\\w$\\x80-\\xff]++)\\s*\\(", G_REGEX_RAW, 0, NULL);
     for (bool changed = true; changed;) {
         changed = false;
         for (guint i = archive->entries->len; i-- > 0;) {
@@ -112,7 +108,7 @@ static void keep_parts_and_needs(Archive *archive, const Selection *selection, G
             if (!entry->kept && comes_with_its_whole(entry, selection) && !g_hash_table_contains(impossible, entry))
                 changed = entry->kept = true;
             if (entry->kept && entry->catalog == CLASS_FUNCTION)
-                changed |= keep_callees(entry, functions, call);
+                changed |= keep_callees(entry, functions);
             for (size_t j = 0; entry->kept && j < entry->needs->len; j++) {
                 Entry *need = entry->needs->pdata[j];
                 changed |= !need->kept;

@@ -63,7 +63,6 @@ static json_t *hex_value(CopyField field)
 /* Returns NULL for a value that only the database can read. */
 static json_t *plain_value(const Readable *readable, const WireColumn *column, RowFormat format, CopyField field)
 {
-    static const char *const TEXT_TYPES[] = {"text", "character varying", "bpchar", "name", "json", NULL};
     if (!field.data)
         return json_null();
     if (format == ROW_FORMAT_TEXT) {
@@ -71,10 +70,10 @@ static json_t *plain_value(const Readable *readable, const WireColumn *column, R
         copy_unescape(field, value);
         return text_value(readable, value->str, value->len);
     }
-    if (column->is_enum || g_strv_contains(TEXT_TYPES, column->type))
-        return text_value(readable, field.data, field.size);
-    if (g_str_equal(column->type, "jsonb") && field.size > 0) /* A version byte comes first. */
-        return text_value(readable, field.data + 1, field.size - 1);
+    if (columns_is_sent_as_text(column)) {
+        CopyField text = columns_text_of(column, field);
+        return text_value(readable, text.data, text.size);
+    }
     return column->type_oid == TYPE_BYTEA || field.size > 10 * (size_t)MAX_VALUE_BYTES ? hex_value(field) : NULL;
 }
 

@@ -5,7 +5,7 @@ static const char *completer(const char *placeholder)
 {
     if (g_str_equal(placeholder, "DIR"))
         return "compopt -o dirnames; ";
-    return g_str_equal(placeholder, "FILE") ? "compopt -o default; " : "";
+    return g_str_has_suffix(placeholder, "FILE") ? "compopt -o default; " : "";
 }
 
 static void append_values(GString *script, const Program *program)

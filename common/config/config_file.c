@@ -104,6 +104,14 @@ static bool apply(YamlFile *file, const Slot *slot, const Setting *setting, void
                                             : apply_values(file, YAML_FILE_ROOT, slot, setting, options, error);
 }
 
+/* Settings that have one name share the first one's slot. */
+static const Slot *slot_of(const Slot *slots, const Setting *settings, const char *name)
+{
+    while (!g_str_equal(settings++->name, name))
+        slots++;
+    return slots;
+}
+
 bool config_file_apply(const char *path, const Program *program, const Command *command, void *options, GError **error)
 {
     g_autoptr(GPtrArray) schema_parts = g_ptr_array_new_with_free_func(g_free);
@@ -113,7 +121,8 @@ bool config_file_apply(const char *path, const Program *program, const Command *
     const Slot *slots = yaml_file_data(file);
     for (size_t i = 0; slots && program->settings[i].name; i++) {
         const Setting *setting = &program->settings[i];
-        if (program_offers(program, command, setting) && !apply(file, &slots[i], setting, options, error))
+        if (program_offers(program, command, setting)
+            && !apply(file, slot_of(slots, program->settings, setting->name), setting, options, error))
             return false;
     }
     return true;

@@ -29,6 +29,16 @@ const Setting *flags_find_setting(const Program *program, const char *name)
     return g_str_equal(CONFIG.name, name) ? &CONFIG : NULL;
 }
 
+/* Two commands may each have a setting of their own under one name. */
+static const Setting *find_setting(const Parser *parser, const char *name)
+{
+    for (const Setting *setting = parser->program->settings; setting->name; setting++) {
+        if (g_str_equal(setting->name, name) && program_offers(parser->program, parser->command, setting))
+            return setting;
+    }
+    return flags_find_setting(parser->program, name);
+}
+
 /* The name in --name or --name=value. */
 static char *name_in(const char *word)
 {
@@ -45,7 +55,7 @@ static bool point_to_help(const Parser *parser, GError **error)
 static bool refuse_flag(const Parser *parser, const char *word, GError **error)
 {
     g_autofree char *name = name_in(word);
-    const Setting *elsewhere = flags_find_setting(parser->program, name);
+    const Setting *elsewhere = find_setting(parser, name);
     if (elsewhere && !program_offers_flag(parser->program, parser->command, elsewhere)) {
         error_set(error, ERROR_REFUSED, "%s does not take --%s", parser->command->name, name);
         return point_to_help(parser, error);
@@ -72,7 +82,7 @@ static bool take_flag(Parser *parser, const char *word, const char *value, GErro
 {
     /* getopt_long accepts abbreviations, which a later version's flags could turn into something else. */
     g_autofree char *name = name_in(word);
-    const Setting *setting = flags_find_setting(parser->program, name);
+    const Setting *setting = find_setting(parser, name);
     if (!setting || !program_offers_flag(parser->program, parser->command, setting))
         return refuse_flag(parser, word, error);
 

@@ -28,11 +28,8 @@ static bool is_safe(gunichar character, bool first)
     return g_unichar_isalnum(character) || character == '_' || (!first && (character == '.' || character == '-'));
 }
 
-char *log_files_name(const char *table)
+char *log_files_stem(const char *table)
 {
-    if (!table)
-        return g_strdup(RUN_STEM ".log");
-
     g_autofree char *valid = g_utf8_make_valid(table, -1);
     GString *name = g_string_new(NULL);
     for (const char *at = valid; *at && name->len < MAX_STEM_BYTES; at = g_utf8_next_char(at)) {
@@ -44,8 +41,13 @@ char *log_files_name(const char *table)
         g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, table, -1);
         g_string_append_printf(name, "~%.*s", HASH_DIGITS, hash);
     }
-    g_string_append(name, ".log");
     return g_string_free(name, false);
+}
+
+char *log_files_name(const char *table)
+{
+    g_autofree char *stem = table ? log_files_stem(table) : g_strdup(RUN_STEM);
+    return g_strconcat(stem, ".log", NULL);
 }
 
 /* Leaves the cause of a failure in errno. */

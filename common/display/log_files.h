@@ -17,3 +17,6 @@ MUST_CHECK bool log_files_append(const char *folder, const char *table, const ch
 
 /* The name of a table's log, or of the run's for NULL. No two tables share one. */
 char *log_files_name(const char *table);
+
+/* A table's name, or any other, made safe for the beginning of a file's. */
+char *log_files_stem(const char *table);

@@ -34,3 +34,15 @@ char *columns_default_collation(Session *session, GError **error)
     g_autoptr(PGresult) rows = session_query(session, SQL_COLLATION, NO_PARAMS, error);
     return rows ? row_copy(first_row(rows), "collation") : NULL;
 }
+
+bool columns_is_sent_as_text(const WireColumn *column)
+{
+    static const char *const TYPES[] = {"text", "character varying", "bpchar", "name", "json", "jsonb", NULL};
+    return column->is_enum || g_strv_contains(TYPES, column->type);
+}
+
+CopyField columns_text_of(const WireColumn *column, CopyField binary)
+{
+    size_t version_bytes = binary.size > 0 && g_str_equal(column->type, "jsonb");
+    return (CopyField){binary.data + version_bytes, binary.size - version_bytes};
+}

@@ -1,6 +1,7 @@
 /* Columns and their types, described in the same way at both ends. */
 #pragma once
 
+#include "common/pg/copy.h"
 #include "common/pg/session.h"
 #include "common/rpc/messages.h"
 
@@ -26,3 +27,7 @@ MUST_CHECK char *columns_default_collation(Session *session, GError **error);
 
 /* The index of the column with that name, or `count`. */
 size_t columns_find(WireColumn *const *columns, size_t count, const char *name);
+
+/* Whether a binary value of the column is its text, or ends with that. The second gives that text. */
+bool columns_is_sent_as_text(const WireColumn *column);
+CopyField columns_text_of(const WireColumn *column, CopyField binary);

@@ -1,7 +1,6 @@
 #include "common/pg/large_objects.h"
 
 #include "common/pg/copy.h"
-#include "common/pg/scan.h"
 #include "common/pg/sql.h"
 
 /* Every piece begins at a multiple of this, whichever way it was read. */
@@ -9,11 +8,10 @@ enum {
     BLOCK_BYTES = 256
 };
 
-typedef struct {
-    GArray *hashes;
-    bool no_owner;
-    uint64_t length; /* Of the last object, so far. */
-} Listing;
+bool large_objects_may_be_in(const char *type)
+{
+    return g_str_equal(type, "oid") || g_str_equal(type, "oid[]") || g_str_has_suffix(type, ".lo[]");
+}
 
 void large_objects_select(GString *sql, LargeObjectAccess access, Rowid after, Rowid last)
 {
@@ -47,9 +45,9 @@ static uint64_t hash_piece(CopyField piece, uint64_t start)
     return hash;
 }
 
-static bool add_rows(void *data, const Batch *batch, GError **error)
+bool large_objects_into_listing(void *data, const Batch *batch, GError **error)
 {
-    Listing *listing = data;
+    LargeObjectListing *listing = data;
     for (size_t row = 0; row < batch->count; row++) {
         CopyField fields[LARGE_OBJECT_FIELDS];
         if (!copy_split_row(batch, row, fields, LARGE_OBJECT_FIELDS, error))
@@ -62,6 +60,8 @@ static bool add_rows(void *data, const Batch *batch, GError **error)
             listing->length = 0;
             continue;
         }
+        if (listing->hashes->len == 0)
+            return error_set(error, ERROR_MALFORMED, "a piece of a large object came before the object");
         uint64_t start = copy_integer(fields[LARGE_OBJECT_START].data, fields[LARGE_OBJECT_START].size);
         uint64_t length = start + fields[LARGE_OBJECT_DATA].size;
         g_array_index(listing->hashes, LargeObjectHash, listing->hashes->len - 1).hash +=
@@ -80,5 +80,7 @@ GArray *large_objects_list(Session *session, LargeObjectAccess access, bool no_o
     g_array_set_size(shape.types, LARGE_OBJECT_FIELDS);
     g_autoptr(GArray) hashes = g_array_new(false, false, sizeof(LargeObjectHash));
     g_autoptr(Scan) scan = scan_start(session, g_string_append(sql, ") TO STDOUT (FORMAT binary)")->str, &shape, error);
-    return scan && scan_each(scan, add_rows, &(Listing){hashes, no_owner}, error) ? g_steal_pointer(&hashes) : NULL;
+    return scan && scan_each(scan, large_objects_into_listing, &(LargeObjectListing){hashes, no_owner}, error)
+        ? g_steal_pointer(&hashes)
+        : NULL;
 }

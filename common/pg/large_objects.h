@@ -1,8 +1,7 @@
 /* Large objects as the rows of a table, as Table.LARGE_OBJECTS describes them in longhaul.proto. */
 #pragma once
 
-#include "common/codec/batch.h"
-#include "common/pg/session.h"
+#include "common/pg/scan.h"
 
 typedef enum {
     LARGE_OBJECT_START,
@@ -19,6 +18,9 @@ typedef struct {
     bool pages_readable; /* The role may read pg_largeobject. */
 } LargeObjectAccess;
 
+/* Whether a column of this type, with domains resolved, may refer to some. */
+bool large_objects_may_be_in(const char *type);
+
 /* Appends a SELECT of the rows in (after, last]. */
 void large_objects_select(GString *sql, LargeObjectAccess access, Rowid after, Rowid last);
 
@@ -32,3 +34,12 @@ typedef struct {
  * are stored, the comment, and unless `no_owner` the owner and privileges.
  */
 MUST_CHECK GArray *large_objects_list(Session *session, LargeObjectAccess access, bool no_owner, GError **error);
+
+/* For making the same array from their rows. */
+typedef struct {
+    GArray *hashes;
+    bool no_owner;
+    uint64_t length; /* Of the last object, so far. */
+} LargeObjectListing;
+
+ScanVisitor large_objects_into_listing;

@@ -1,5 +1,10 @@
 #include "common/rpc/messages.h"
 
+/* Fewer rows are not worth a tally's bytes: taking them all to differ costs no more. */
+enum {
+    MIN_TALLIED_ROWS = 64
+};
+
 void *wire_new(const ProtobufCMessageDescriptor *descriptor)
 {
     void *message = g_malloc(descriptor->sizeof_message);
@@ -10,6 +15,13 @@ void *wire_new(const ProtobufCMessageDescriptor *descriptor)
 void wire_free(void *message)
 {
     protobuf_c_message_free_unpacked(message, NULL);
+}
+
+void *wire_copy(const void *message)
+{
+    g_autofree uint8_t *packed = g_malloc(protobuf_c_message_get_packed_size(message) + 1);
+    size_t size = protobuf_c_message_pack(message, packed);
+    return protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, NULL, size, packed);
 }
 
 void *wire_grow(void *array, size_t count, size_t element_size)
@@ -43,6 +55,14 @@ WireDigest *wire_digest(Digest digest)
     return message;
 }
 
+WireDigest *wire_tally(const Tally *tally)
+{
+    WireDigest *message = wire_digest(tally->digest);
+    for (size_t i = 0; tally->digest.rows >= MIN_TALLIED_ROWS && i < TALLY_BUCKETS; i++)
+        WIRE_ADD(message, tally, (int32_t)tally->buckets[i]);
+    return message;
+}
+
 WireProblem *wire_problem(const GError *error)
 {
     WireProblem *problem = wire_problem_new();
@@ -58,4 +78,14 @@ bool problem_from_wire(const WireProblem *problem, GError **error)
     if (*problem->detail)
         error_set_detail(error, "%s", problem->detail);
     return *problem->hint && error_set_hint(error, "%s", problem->hint);
+}
+
+void read_bounds(const WireRead *read, Rowid *after, Rowid *last)
+{
+    *after = rowid_make(read->first_page, 0);
+    for (size_t i = 0; i < read->n_rowid_cache; i++)
+        *after = MAX(*after, rowid_from_wire(read->rowid_cache[i]));
+    *last = read->end_page ? rowid_make(read->end_page, 0) : UINT64_MAX;
+    if (read->last)
+        *last = MIN(*last, rowid_from_wire(read->last));
 }

@@ -1,7 +1,7 @@
 /* Short names for the messages of longhaul.proto, and help with building them. */
 #pragma once
 
-#include "common/codec/digest.h"
+#include "common/codec/sketch.h"
 #include "longhaul.pb-c.h"
 
 /*
@@ -18,6 +18,9 @@
 
 void *wire_new(const ProtobufCMessageDescriptor *descriptor);
 void wire_free(void *message);
+
+/* A copy that shares nothing with it. WIRE_ADD can grow only those of its repeated fields that are empty. */
+void *wire_copy(const void *message);
 
 WIRE_MESSAGE(Catalog, catalog)
 WIRE_MESSAGE(CloseRequest, close_request)
@@ -77,6 +80,7 @@ void *wire_grow(void *array, size_t count, size_t element_size);
 WireName *wire_name(const char *schema, const char *name);
 WireRowid *wire_rowid(Rowid rowid);
 WireDigest *wire_digest(Digest digest);
+WireDigest *wire_tally(const Tally *tally);
 WireProblem *wire_problem(const GError *error);
 
 /* Makes a refusal of it. Returns false. */
@@ -92,3 +96,6 @@ static inline Digest digest_from_wire(const WireDigest *digest)
 {
     return digest ? (Digest){digest->rows, digest->low, digest->high} : (Digest){0};
 }
+
+/* A read's rows are those in (*after, *last]. No row is item 0 of a page. */
+void read_bounds(const WireRead *read, Rowid *after, Rowid *last);
