@@ -16,6 +16,11 @@ typedef struct {
     int64_t max_leases;
     int64_t max_calls;
 
+    const char *export_name;
+    const char *log_dir; /* Never NULL: the default is worked out from the environment. */
+    int64_t jobs;
+    bool watch, dry_run, estimate, json;
+
     GStrv hosts;
     const char *out;
     const char *client;
@@ -27,3 +32,4 @@ typedef struct {
 /* The commands. Each returns the exit status, and sets `error` if there is something left to report. */
 ExitStatus pair_command(const SourceOptions *options, GError **error);
 ExitStatus serve_command(const SourceOptions *options, GError **error);
+ExitStatus extract_command(const SourceOptions *options, GError **error);

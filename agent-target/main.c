@@ -8,6 +8,7 @@
 #include "common/config/scalar.h"
 #include "common/display/log_files.h"
 #include "common/manager/manager.h"
+#include "common/setfile/inspect.h"
 
 #define FIELD(name) offsetof(TargetOptions, name)
 #define YEAR_MS (INT64_C(365) * 24 * 3600 * 1000)
@@ -24,18 +25,24 @@ enum {
     QUEUE,
     PROPERTY,
     FORGET,
+    INSPECT,
 };
 
 #define FOR_JOB (FOR(COPY) | FOR(SYNC) | FOR(RETRY))
 #define FOR_LINK (FOR_JOB | FOR(CHECK) | FOR(VERIFY))
 #define FOR_CHOICE (FOR(COPY) | FOR(CHECK) | FOR(VERIFY) | FOR(SYNC))
 #define FOR_PLAN (FOR(COPY) | FOR(CHECK))
-#define FOR_ALL (~0U)
+#define FOR_ALL (~FOR(INSPECT))
+
+static ExitStatus inspect_command(const TargetOptions *options, GError **error)
+{
+    return inspect_set_file(options->arguments[0], options->json, error);
+}
 
 static ExitStatus (*const RUN[])(const TargetOptions *, GError **) = {
-    [COPY] = copy_command,         [CHECK] = check_command,   [VERIFY] = verify_command, [SYNC] = sync_command,
-    [RETRY] = retry_command,       [STATUS] = status_command, [LIMIT] = limit_command,   [QUEUE] = queue_command,
-    [PROPERTY] = property_command, [FORGET] = forget_command,
+    [COPY] = copy_command,         [CHECK] = check_command,   [VERIFY] = verify_command,   [SYNC] = sync_command,
+    [RETRY] = retry_command,       [STATUS] = status_command, [LIMIT] = limit_command,     [QUEUE] = queue_command,
+    [PROPERTY] = property_command, [FORGET] = forget_command, [INSPECT] = inspect_command,
 };
 
 static const Command COMMANDS[] = {
@@ -86,6 +93,7 @@ static const Command COMMANDS[] = {
     [FORGET] = {"forget", "Remove a run's bookkeeping.",
                 "Removes what Longhaul has recorded about a run, and never any of the copied data.",
                 .examples = {"--db postgresql:///shop"}},
+    [INSPECT] = INSPECT_COMMAND,
     {0},
 };
 
@@ -149,7 +157,7 @@ static const Setting SETTINGS[] = {
      "$XDG_STATE_HOME/longhaul.",
      .find_preset = log_files_default_folder},
 
-    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(STATUS) | FOR(QUEUE), "Print JSON."},
+    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(INSPECT) | FOR(STATUS) | FOR(QUEUE), "Print JSON."},
     {"watch", NULL, SETTING_SWITCH, FIELD(watch), FOR(STATUS), "Keep showing it as it changes."},
     {"discard", "SEQUENCE", SETTING_LIST, FIELD(discards), FOR(QUEUE),
      "Waive the entry with this number: its row stays missing, and summaries say so.", .check = check_sequence},

@@ -26,7 +26,8 @@ function(longhaul_module name folder)
     target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-# A static library of the protobuf-c code for `proto`, declared in "NAME.pb-c.h".
+# A static library of the protobuf-c code for `proto`, declared in "NAME.pb-c.h". Further arguments are the
+# libraries of the files that it imports.
 function(longhaul_messages name proto)
     find_program(PROTOC_C protoc-c REQUIRED)
     cmake_path(GET proto STEM stem)
@@ -40,5 +41,5 @@ function(longhaul_messages name proto)
     add_library(${name} STATIC ${GENERATED_DIR}/${stem}.pb-c.c)
     target_compile_options(${name} PRIVATE -w)
     target_include_directories(${name} SYSTEM PUBLIC ${GENERATED_DIR})
-    target_link_libraries(${name} PUBLIC PkgConfig::PROTOBUF)
+    target_link_libraries(${name} PUBLIC PkgConfig::PROTOBUF ${ARGN})
 endfunction()

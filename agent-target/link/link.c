@@ -1,6 +1,7 @@
 #include "agent-target/link/link.h"
 
 #include "agent-target/link/agent_origin.h"
+#include "agent-target/link/set_origin.h"
 #include "common/base/log.h"
 #include "common/base/thread.h"
 
@@ -35,6 +36,8 @@ static size_t count_lanes(const TargetOptions *options)
 
 static Origin *open_origin(const TargetOptions *options, GError **error)
 {
+    if (options->from_file)
+        return set_origin_new(options->from_file, options->db, error);
     return agent_origin_new(options->from, options->tls, count_lanes(options), error);
 }
 

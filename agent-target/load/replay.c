@@ -34,10 +34,13 @@ typedef struct {
     Batch *found; /* Each row's rowid is the index of its entry. */
 } Search;
 
-static WireRequestedRow *requested_row(const WireTable *table, Row entry)
+/* A set file has no index of keys, but its rowids never change. */
+static WireRequestedRow *requested_row(const Search *search, Row entry)
 {
+    const WireTable *table = search->range->table->source;
+    bool by_key = row_text(entry, "RowKey") && !search->job->options->from_file;
     WireRequestedRow *row = wire_requested_row_new();
-    json_t *key = row_text(entry, "RowKey") ? json_loads(row_text(entry, "RowKey"), 0, NULL) : NULL;
+    json_t *key = by_key ? json_loads(row_text(entry, "RowKey"), 0, NULL) : NULL;
     for (size_t i = 0; key && i < table->n_key; i++) {
         const char *value = json_string_value(json_object_get(key, table->columns[table->key[i]]->name));
         WIRE_ADD(row, key, g_strdup(value ? value : ""));
@@ -66,7 +69,7 @@ static void *request_rows(void *data)
     for (guint i = 0; search->by_request && i < search->entries->len; i++) {
         const Entry *entry = &g_array_index(search->entries, Entry, i);
         if (!entry->found)
-            WIRE_ADD(read, request_table, requested_row(search->range->table->source, entry->row));
+            WIRE_ADD(read, request_table, requested_row(search, entry->row));
     }
     return batches_resume(&search->stream, search->job->source, (uint32_t)search->job->properties->fetch_count, read);
 }

@@ -114,7 +114,7 @@ static char *adapt_sample(const char *agent, Side side)
 SystemTest(packaging, sample_files_make_a_copy_with_every_key_turned_on)
 {
     sql(SOURCE, "CREATE TABLE orders AS SELECT 7 AS id; CREATE TABLE audit_log (); CREATE TABLE customers ()");
-    char *source = test_file("source.yaml", replaced(adapt_sample("source", SOURCE), "^db: .*", ""));
+    char *source = test_file("source.yaml", replaced(adapt_sample("source", SOURCE), "^(db|subset): .*", ""));
     char *job = test_file("job.yaml", adapt_sample("target", TARGET));
     serve_start(text("--config %s --listen 127.0.0.1:%d", source, serve_port()));
     assert_exit(target_run("copy --config %s --from 127.0.0.1:%d --log-dir %s", job, serve_port(), test_path("logs")),
