@@ -10,7 +10,6 @@
 #include "agent-target/load/replay.h"
 #include "agent-target/load/sequences.h"
 #include "agent-target/plan/plan.h"
-#include "agent-target/schema/steps.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 
@@ -20,7 +19,7 @@ static bool prepare_tables(Job *job, Builder *builder, GError **error)
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     if (run_has_pending(job->run, STEP_KIND(DEFINITION))) {
         report_stage(job->report, "creating the schema");
-        if (!suspension_begin(job->session, none, error) || !steps_define(job->session, job->run, error))
+        if (!suspension_begin(job->session, none, error) || !builder_define(builder, error))
             return false;
     }
     if (!suspension_begin(job->session, written, error) || !emptying_run(job->session, job->run, error))

@@ -9,6 +9,8 @@
 enum {
     /* Below this, handing a table's indexes to several sessions costs more than it saves. */
     PARALLEL_INDEX_BYTES = 16 << 20,
+    /* Below this, a transaction for each index costs more than building them all twice if one fails. */
+    QUICK_INDEX_BYTES = 256 << 10,
     /* Neighbouring foreign keys often lock the same tables, so a session takes a run of them. */
     SLICES_PER_JOB = 4,
 };
@@ -34,6 +36,11 @@ typedef struct {
     size_t first, end;
 } Slice;
 
+typedef struct {
+    Step *const *steps;
+    size_t count;
+} Group;
+
 static void *keep_item(Builder *builder, const void *item, size_t size)
 {
     void *kept = g_memdup2(item, size);
@@ -47,9 +54,13 @@ static bool analyze(const Builder *builder, Session *session, const char *name, 
 {
     g_autofree char *search_path = run_search_path_sql(builder->job->run);
     g_autoptr(GError) failure = NULL;
-    if (session_runf(session, &failure,
-                     "%s ANALYZE %s; UPDATE longhaul.RunTable SET Analyzed = true WHERE TableID = %d", search_path,
-                     name, table_id))
+    g_autofree char *statement = g_strconcat("ANALYZE ", name, NULL);
+    int64_t began_us = g_get_monotonic_time();
+    bool analyzed =
+        session_runf(session, &failure, "%s %s; UPDATE longhaul.RunTable SET Analyzed = true WHERE TableID = %d",
+                     search_path, statement, table_id);
+    log_statement(statement, began_us, failure);
+    if (analyzed)
         return true;
     if (!error_is(failure, ERROR_FAILED))
         return error_pass(error, &failure);
@@ -89,6 +100,9 @@ static bool build_table(void *context, void *item, Session *session, GError **er
     Builder *builder = context;
     TableWork *work = item;
     const GPtrArray *steps = work->table->index_steps;
+    if (work->table->size_bytes < QUICK_INDEX_BYTES)
+        return steps_try_together(session, builder->job->run, (Step **)steps->pdata, steps->len, error)
+            && end_part(builder, work, session, error);
     for (size_t i = 0; i < steps->len; i++) {
         Step *step = steps->pdata[i];
         bool alone = work->table->size_bytes < PARALLEL_INDEX_BYTES || !g_str_equal(step->wire->object_type, "index");
@@ -133,6 +147,66 @@ void builder_free(Builder *builder)
     g_free(builder);
 }
 
+static bool create_tables(void *context, void *item, Session *session, GError **error)
+{
+    const Group *group = item;
+    return steps_try_together(session, ((Builder *)context)->job->run, group->steps, group->count, error);
+}
+
+static bool creates_table(const Step *step)
+{
+    return step->state == STEP_PENDING && g_str_equal(step->wire->object_type, "table");
+}
+
+static bool needs_nothing_more(const Run *run, const Step *step)
+{
+    for (size_t i = 0; i < step->wire->n_needs; i++) {
+        if (step->wire->needs[i] >= run->steps->len
+            || ((const Step *)run->steps->pdata[step->wire->needs[i]])->state == STEP_PENDING)
+            return false;
+    }
+    return true;
+}
+
+/* Making a table's files is most of the work of a large schema, so those that need no other are made side by side. */
+static bool create_free_tables(Builder *builder, size_t first, size_t end, GError **error)
+{
+    const Run *run = builder->job->run;
+    g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    for (size_t i = first; i < end; i++) {
+        if (creates_table(run->steps->pdata[i]) && needs_nothing_more(run, run->steps->pdata[i]))
+            g_ptr_array_add(steps, run->steps->pdata[i]);
+    }
+    if (steps->len <= STEPS_PER_TRANSACTION)
+        return true;
+    size_t share = MAX(1, STEPS_PER_TRANSACTION / (size_t)builder->job->options->jobs);
+    for (size_t i = 0; i < steps->len; i += share) {
+        Group group = {(Step **)steps->pdata + i, MIN(share, steps->len - i)};
+        pool_add(builder->pool, create_tables, keep_item(builder, &group, sizeof group));
+    }
+    return builder_wait(builder, error);
+}
+
+bool builder_define(Builder *builder, GError **error)
+{
+    const Run *run = builder->job->run;
+    Step *const *steps = (Step **)run->steps->pdata;
+    size_t tables = 0, end = 0;
+    while (end < run->steps->len && steps[end]->wire->kind == STEP_KIND(DEFINITION))
+        end++;
+    while (tables < end && !creates_table(steps[tables]))
+        tables++;
+    if (!steps_try_in_order(builder->job->session, run, 0, tables, error)
+        || !create_free_tables(builder, tables, end, error)
+        || !steps_try_in_order(builder->job->session, run, 0, end, error))
+        return false;
+    for (size_t i = 0; i < end; i++) {
+        if (steps[i]->state == STEP_PENDING)
+            return error_pass(error, &steps[i]->failure);
+    }
+    return true;
+}
+
 void builder_add_table(Builder *builder, Table *table)
 {
     /* A partition that is filled through its root may still get rows of other partitions. */
@@ -167,10 +241,12 @@ static void add_named(Builder *builder, const char *name)
 bool builder_add_statistics(Builder *builder, GError **error)
 {
     const Run *run = builder->job->run;
-    g_autoptr(GString) destinations = g_string_new("{}");
+    g_autoptr(GString) destinations = g_string_new("{}"), shared = g_string_new("{}");
     for (size_t i = 0; i < run->tables->len; i++) {
         Table *table = run->tables->pdata[i];
         sql_array_add(destinations, table->destination);
+        if (table->routed)
+            sql_array_add(shared, table->destination);
         if (!table->analyzed)
             pool_add(builder->pool, analyze_table, table);
     }
@@ -181,7 +257,8 @@ bool builder_add_statistics(Builder *builder, GError **error)
             add_named(builder, view);
         }
     }
-    g_autoptr(PGresult) parents = session_query(builder->job->session, SQL_PARENTS, PARAMS(destinations->str), error);
+    g_autoptr(PGresult) parents =
+        session_query(builder->job->session, SQL_PARENTS, PARAMS(destinations->str, shared->str), error);
     FOR_ROWS(row, parents)
         add_named(builder, row_text(row, "name"));
     return parents != NULL;

@@ -1,6 +1,6 @@
 /*
- * Builds indexes and keys and analyzes tables, side by side and while other tables still load. A step that fails
- * here only stays pending: whoever runs it again, alone, reports it.
+ * Creates tables, builds indexes and keys and analyzes tables, side by side and while other tables still load. A step
+ * that fails here only stays pending: whoever runs it again, alone, reports it.
  */
 #pragma once
 
@@ -11,6 +11,9 @@ typedef struct Builder Builder;
 Builder *builder_new(Job *job);
 void builder_free(Builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
+
+/* Runs the steps that must come before the rows. */
+MUST_CHECK bool builder_define(Builder *builder, GError **error);
 
 /* Has the table's own indexes built, and then the table analyzed. Any thread may call it. */
 void builder_add_table(Builder *builder, Table *table);

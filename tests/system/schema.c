@@ -222,3 +222,22 @@ SystemTest(schema, cuts_a_large_table_into_ranges_for_many_jobs_and_not_for_one)
     assert_value(TARGET, "f|2999", "%s", ranges);
     assert_same_rows();
 }
+
+SystemTest(schema, creates_many_tables_side_by_side_whatever_they_need_and_logs_each_statement)
+{
+    sql(SOURCE,
+        "CREATE TABLE zebra (id int); DO $$ BEGIN FOR n IN 1..40 LOOP EXECUTE format('"
+        " CREATE TABLE free_%%1$s (id serial PRIMARY KEY); CREATE TABLE _free_%%1$s (LIKE zebra);"
+        " CREATE TABLE heir_%%1$s (held free_%%1$s[]) INHERITS (zebra)', n); END LOOP; END $$;"
+        "CREATE FOREIGN DATA WRAPPER far; CREATE SERVER there FOREIGN DATA WRAPPER far OPTIONS (password 'hidden');"
+        "CREATE USER MAPPING FOR PUBLIC SERVER there OPTIONS (password 'hidden')");
+
+    assert_exit(target_run("copy"), 0);
+    assert_same();
+    char *log = table_log("longhaul");
+    cr_assert_eq(text_count(log, "ok in [0-9.]+ s: CREATE TABLE public\\."), 121, "%s", log);
+    cr_assert_eq(text_count(log, "ok in [0-9.]+ s: ALTER TABLE ONLY \\S+ +ADD CONSTRAINT"), 40, "%s", log);
+    cr_assert_eq(text_count(log, "ok in [0-9.]+ s: ANALYZE \"public\"\\.\"free_"), 40, "%s", log);
+    cr_assert_eq(text_count(log, "ok in [0-9.]+ s: USER MAPPING"), 1, "%s", log);
+    cr_assert_eq(text_count(log, "hidden"), 0, "%s", log);
+}
