@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent-source/catalog_objects.h"
 #include "agent-source/sql.h"
 #include "common/pg/columns.h"
 #include "common/pg/instance.h"
@@ -14,7 +15,7 @@ static void table_free(void *data)
     g_free(table);
 }
 
-static WireTable *add_table(Catalog *catalog, const char *schema, const char *name, const Relation *relation)
+WireTable *catalog_add_table(Catalog *catalog, const char *schema, const char *name, const Relation *relation)
 {
     WireTable *description = wire_table_new();
     description->name = wire_name(schema, name);
@@ -69,19 +70,12 @@ static bool overlap(const char *first, const char *second)
 
 static void name_lineage(WireTable *table, const Selection *selection, const Relation *relation)
 {
-    g_autoptr(GPtrArray) lineage = g_ptr_array_new();
-    g_ptr_array_add(lineage, (void *)relation);
+    g_autoptr(GPtrArray) lineage = selection_lineage(selection, relation);
     table->name->visible = relation->visible;
-    for (size_t i = 0; i < lineage->len; i++) {
-        const GArray *parents = ((const Relation *)lineage->pdata[i])->parents;
-        for (guint j = 0; j < parents->len; j++) {
-            Relation *parent = selection_find(selection, g_array_index(parents, Oid, j));
-            if (!parent || g_ptr_array_find(lineage, parent, NULL))
-                continue;
-            g_ptr_array_add(lineage, parent);
-            WIRE_ADD(table, ancestors, wire_name(parent->schema, parent->name));
-            table->ancestors[table->n_ancestors - 1]->visible = parent->visible;
-        }
+    for (size_t i = 1; i < lineage->len; i++) {
+        const Relation *ancestor = lineage->pdata[i];
+        WIRE_ADD(table, ancestors, wire_name(ancestor->schema, ancestor->name));
+        table->ancestors[table->n_ancestors - 1]->visible = ancestor->visible;
     }
 }
 
@@ -98,8 +92,11 @@ static bool read_tables(Catalog *catalog, Session *session, const Selection *sel
     FOR_ROWS(row, tables) {
         WireTable *table = description_of(catalog, row, "oid");
         const Relation *root = selection_find(selection, row_oid(row, "root"));
-        table->pages = (uint32_t)row_number(row, "pages");
-        table->size_bytes = (uint64_t)row_number(row, "size_bytes");
+        StoredTable stored = table_of(catalog, row, "oid")->stored =
+            (StoredTable){(uint64_t)row_number(row, "size_bytes"), (uint32_t)row_number(row, "pages"),
+                          row_flag(row, "load_through_root")};
+        table->pages = catalog->has_subset ? 0 : stored.pages;
+        table->size_bytes = catalog->has_subset ? 0 : stored.size_bytes;
         table->generates_with_functions = row_flag(row, "generates_with_functions");
         table->calls_functions = row_flag(row, "calls_functions") || table->generates_with_functions;
         table->extension = row_copy(row, "extension");
@@ -107,7 +104,7 @@ static bool read_tables(Catalog *catalog, Session *session, const Selection *sel
             table->root = wire_name(root->schema, root->name);
             table->tree_layout = g_strdup(g_hash_table_lookup(layouts, GUINT_TO_POINTER(root->oid)));
             table->whole_tree = !g_hash_table_contains(partial_trees, root);
-            table->load_through_root = row_flag(row, "load_through_root");
+            table->load_through_root = stored.load_through_root;
         }
     }
     FOR_ROWS(row, columns) {
@@ -136,86 +133,6 @@ static bool read_constraints(Catalog *catalog, Session *session, const char *oid
     return true;
 }
 
-/* A query for the OIDs that the tables hold, or "" if they have no column for any. */
-static char *select_references(const WireCatalog *catalog)
-{
-    GString *sql = g_string_new(NULL);
-    for (size_t i = 0; i < catalog->n_tables; i++) {
-        const WireTable *table = catalog->tables[i];
-        for (size_t j = 0; j < table->n_columns; j++) {
-            const char *type = table->columns[j]->type;
-            bool is_array = g_str_has_suffix(type, "[]");
-            if (!large_objects_may_be_in(type))
-                continue;
-            g_autofree char *column = sql_name(table->columns[j]->name);
-            g_autofree char *name = sql_qualified(table->name->schema, table->name->name);
-            g_string_append_printf(sql, "%sSELECT %s(%s)::oid FROM ONLY %s", sql->len ? " UNION ALL " : "",
-                                   is_array ? "unnest" : "", column, name);
-        }
-    }
-    return g_string_free(sql, false);
-}
-
-char *catalog_large_object_query(const Catalog *catalog, const char *template)
-{
-    GString *sql = g_string_new(template);
-    g_string_replace(sql, "{objects}", catalog->large_objects, 0);
-    return g_string_free(sql, false);
-}
-
-/* They come unless tables were chosen that cannot refer to any. A restricted export has only those referred to. */
-static bool read_large_objects(Catalog *catalog, Session *session, Snapshot *snapshot, GError **error)
-{
-    const Selection *selection = snapshot->selection;
-    static const struct {
-        const char *name, *type;
-        Oid type_oid;
-    } COLUMNS[] = {{"start", "bigint", TYPE_INT8},
-                   {"data", "bytea", TYPE_BYTEA},
-                   {"owner", "text", TYPE_TEXT},
-                   {"acl", "text", TYPE_TEXT},
-                   {"comment", "text", TYPE_TEXT}};
-
-    g_autofree char *references = select_references(catalog->description);
-    if (selection->narrowed && !*references)
-        return true;
-    catalog->large_objects = selection->restricted
-        ? g_strdup_printf("(SELECT * FROM pg_largeobject_metadata WHERE oid IN (%s))", references)
-        : g_strdup("pg_largeobject_metadata");
-    g_autofree char *sql = catalog_large_object_query(catalog, SQL_LARGE_OBJECTS_SUMMARY);
-    g_autoptr(PGresult) summary = session_query(session, sql, NO_PARAMS, error);
-    if (!summary)
-        return false;
-    if (row_text(first_row(summary), "unreadable")) {
-        const char *object = row_text(first_row(summary), "unreadable"), *role = row_text(first_row(summary), "role");
-        GError *problem = NULL;
-        error_set(&problem, ERROR_REFUSED, "role %s may not read large object %s", role, object);
-        error_set_hint(&problem,
-                       "Run this in the source database:\nGRANT SELECT ON LARGE OBJECT %s TO %s;\n"
-                       "For all of them at once: GRANT pg_read_all_data TO %s;",
-                       object, role, role);
-        g_ptr_array_add(snapshot->problems, problem);
-    }
-    WireTable *table = add_table(catalog, "pg_catalog", "pg_largeobject", NULL);
-    table->kind = TABLE_KIND(LARGE_OBJECTS);
-    for (size_t i = 0; selection->restricted && i < selection->relations->len; i++) {
-        const Relation *relation = selection->relations->pdata[i];
-        table->partial |= relation->kind == 'r' && !relation->chosen && !relation->withheld;
-    }
-    table->size_bytes = (uint64_t)row_number(first_row(summary), "size_bytes");
-    catalog->has_large_objects = table->size_bytes > 0;
-    catalog->large_object_pages_readable = row_flag(first_row(summary), "pages_readable");
-    for (size_t i = 0; i < G_N_ELEMENTS(COLUMNS); i++) {
-        WireColumn *column = wire_column_new();
-        column->name = g_strdup(COLUMNS[i].name);
-        column->type = g_strdup(COLUMNS[i].type);
-        column->type_oid = COLUMNS[i].type_oid;
-        column->type_modifier = -1;
-        WIRE_ADD(table, columns, column);
-    }
-    return true;
-}
-
 static bool read_circumstances(WireCatalog *description, Session *session, const Snapshot *snapshot, GError **error)
 {
     description->instance = instance_describe(session, error);
@@ -240,6 +157,7 @@ Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error)
     g_autoptr(Catalog) catalog = g_new0(Catalog, 1);
     catalog->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, table_free);
     catalog->by_oid = g_hash_table_new(NULL, NULL);
+    catalog->has_subset = selection->has_subset;
     WireCatalog *description = catalog->description = wire_catalog_new();
     description->snapshot_time = g_strdup(snapshot->time);
     description->search_path = g_strdup(snapshot->search_path);
@@ -254,7 +172,7 @@ Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error)
         const Relation *relation = selection->relations->pdata[i];
         if (!relation->chosen || relation->kind != 'r')
             continue;
-        WireTable *table = add_table(catalog, relation->schema, relation->name, relation);
+        WireTable *table = catalog_add_table(catalog, relation->schema, relation->name, relation);
         table->kind = relation->extension ? TABLE_KIND(EXTENSION_CONFIGURATION) : TABLE_KIND(ORDINARY);
         table->condition = g_strdup(relation->condition);
         name_lineage(table, selection, relation);
@@ -262,10 +180,36 @@ Catalog *catalog_read(Session *session, Snapshot *snapshot, GError **error)
     g_autofree char *oids = selection_oids(selection, "r");
     if (!read_tables(catalog, session, selection, oids, error) || !read_constraints(catalog, session, oids, error))
         return NULL;
-    if (!read_large_objects(catalog, session, snapshot, error)
+    if (!catalog_objects_add(catalog, session, snapshot, error)
         || !read_circumstances(description, session, snapshot, error))
         return NULL;
     return g_steal_pointer(&catalog);
+}
+
+static void restrict_table(CatalogTable *table, const Portion *portion)
+{
+    WireTable *description = (WireTable *)table->description;
+    table->portion = portion;
+    description->load_through_root =
+        table->stored.load_through_root || (description->root && portion->mask && portion->mask->moves_rows);
+    description->pages = table->stored.pages;
+    description->size_bytes = table->stored.size_bytes;
+    if (portion->whole)
+        return;
+    uint64_t rows = rowset_count(portion->rows);
+    description->pages = rows ? rowid_page(rowset_last(portion->rows)) + 1 : 0;
+    description->size_bytes = rows * (table->stored.size_bytes / MAX(MAX(rows, portion->node->estimate), 1));
+}
+
+bool catalog_restrict(Catalog *catalog, const Inquiry *inquiry, const Choice *choice, GError **error)
+{
+    if (!catalog_objects_choose(catalog, inquiry, choice, error))
+        return false;
+    GHashTableIter tables;
+    g_hash_table_iter_init(&tables, catalog->by_oid);
+    for (void *oid, *table; g_hash_table_iter_next(&tables, &oid, &table);)
+        restrict_table(table, choice_portion(choice, graph_find(choice->graph, GPOINTER_TO_UINT(oid))));
+    return true;
 }
 
 void catalog_free(Catalog *catalog)

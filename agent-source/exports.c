@@ -12,6 +12,7 @@ struct Exports {
     pthread_mutex_t mutex;
     GPtrArray *current;
     GHashTable *counters; /* By name. */
+    SubsetCheck *check_subset;
 };
 
 Export *export_ref(Export *export)
@@ -22,6 +23,7 @@ Export *export_ref(Export *export)
 static void export_clear(void *export)
 {
     g_ptr_array_unref(((Export *)export)->file);
+    g_clear_pointer(&((Export *)export)->subset, subset_rules_unref);
 }
 
 void export_unref(Export *export)
@@ -45,11 +47,11 @@ Session *export_connect(const Export *export, const Stop *stop, WireIdentity **i
     return g_steal_pointer(&session);
 }
 
-Exports *exports_new(void)
+Exports *exports_new(SubsetCheck *check_subset)
 {
     Exports *exports = g_new(Exports, 1);
     *exports = (Exports){PTHREAD_MUTEX_INITIALIZER, g_ptr_array_new(),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free), check_subset};
     return exports;
 }
 
@@ -89,9 +91,25 @@ static Export *export_new(Exports *exports, GPtrArray *file, const ExportOptions
 {
     if (!g_hash_table_contains(exports->counters, options->name))
         g_hash_table_insert(exports->counters, g_strdup(options->name), g_new0(ExportCounters, 1));
-    Export export = {options->name, options, options->tables[0] || options->excludes[0],
+    Export export = {options->name, options, export_options_restrict(options),
                      g_hash_table_lookup(exports->counters, options->name), g_ptr_array_ref(file)};
     return g_atomic_rc_box_dup(sizeof export, &export);
+}
+
+/* A subset that no longer fits its database serves nothing, and must not keep the other exports from serving. */
+static bool load_subset(const Exports *exports, Export *export, bool alone, GError **error)
+{
+    if (!export->options->subset)
+        return true;
+    export->subset = subset_rules_load(export->options->subset, error);
+    g_autoptr(GError) failure = NULL;
+    if (!export->subset || !exports->check_subset || exports->check_subset(export, &failure))
+        return export->subset != NULL;
+    if (alone && error_is(failure, ERROR_REFUSED))
+        return error_pass(error, &failure);
+    error_wrap(&failure, "export \"%s\"", export->name);
+    log_error(failure);
+    return true;
 }
 
 bool exports_load(Exports *exports, const SourceOptions *options, GError **error)
@@ -107,6 +125,8 @@ bool exports_load(Exports *exports, const SourceOptions *options, GError **error
             return error_set_hint(error, "Give each a name of its own.");
         }
         g_ptr_array_add(list, export_new(exports, file, entry));
+        if (!load_subset(exports, list->pdata[i], file->len == 1, error))
+            return false;
     }
     if (!file)
         return false;
@@ -180,6 +200,8 @@ bool exports_have_narrowed(Exports *exports, const Export *export)
     g_autoptr(GPtrArray) list = exports_list(exports);
     const Export *present = find(list, export->name);
     if (!present)
+        return true;
+    if (present->subset && !(export->subset && subset_rules_equal(export->subset, present->subset)))
         return true;
     const ExportOptions *before = export->options, *now = present->options;
     return !has_all(before->excludes, now->excludes)

@@ -32,7 +32,9 @@ MUST_CHECK Session *export_connect(const Export *export, const Stop *stop, WireI
 
 typedef struct Exports Exports;
 
-Exports *exports_new(void);
+/* `check_subset` is asked of each export with a subset that is loaded. It may be NULL. */
+typedef bool SubsetCheck(const Export *export, GError **error);
+Exports *exports_new(SubsetCheck *check_subset);
 void exports_free(Exports *exports);
 
 /* Reads the configuration. On failure the exports stay as they were. */
@@ -47,5 +49,6 @@ MUST_CHECK Export *exports_open(Exports *exports, const char *name, const char *
 /* Refuses unless `client` may use an export that was opened earlier. If it still exists, its present list decides. */
 MUST_CHECK bool exports_admit(Exports *exports, const Export *export, const char *client, GError **error);
 
-/* Whether a reload has removed an export that was opened earlier, or may have taken tables out of it. */
+/* Whether a reload has removed an export that was opened earlier, or may have taken tables, rows or values out of it.
+ */
 bool exports_have_narrowed(Exports *exports, const Export *export);

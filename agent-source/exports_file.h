@@ -9,9 +9,15 @@ typedef struct {
     char *place; /* FILE:LINE, or NULL for the export of --db. */
     char *name;  /* NULL to name it after its database. */
     char *db;
-    GStrv tables, excludes; /* Patterns. With any of either, the export is restricted. */
+    GStrv tables, excludes; /* Patterns. */
+    char *subset;           /* The path of its file, or NULL. */
     GStrv clients;          /* Certificate names. Empty for every certificate of the authority. */
 } ExportOptions;
+
+static inline bool export_options_restrict(const ExportOptions *export)
+{
+    return export->tables[0] || export->excludes[0] || export->subset;
+}
 
 /* The keys of an entry of `exports`. */
 extern const RecordType EXPORT_RECORD;

@@ -20,6 +20,7 @@ struct Lease {
     char *id;
     Snapshot *snapshot;
     Catalog *catalog;
+    Subset *subset;
     Stop stop;
     pthread_t keeper;
 
@@ -139,6 +140,7 @@ Lease *lease_take(const SourceOptions *options, Export *export, Session *session
     lease->id = make_id();
     lease->snapshot = g_steal_pointer(&snapshot);
     lease->catalog = g_steal_pointer(&catalog);
+    lease->subset = export->subset ? subset_new(lease->snapshot) : NULL;
     lease->holder = g_steal_pointer(&holder);
     lease->export = export_ref(export);
     lease->pace = pace_new();
@@ -164,6 +166,7 @@ static void lease_clear(void *data)
     pthread_join(lease->keeper, NULL);
     wire_free(lease->answer);
     catalog_free(lease->catalog);
+    g_clear_pointer(&lease->subset, subset_free);
     snapshot_free(lease->snapshot);
     pace_free(lease->pace);
     g_hash_table_unref(lease->readers);
@@ -175,6 +178,24 @@ static void lease_clear(void *data)
 void lease_unref(Lease *lease)
 {
     g_atomic_rc_box_release_full(lease, lease_clear);
+}
+
+Subset *lease_subset(const Lease *lease)
+{
+    return lease->subset;
+}
+
+bool lease_apply_rules(Lease *lease, Session *session, SubsetRules *rules, GError **error)
+{
+    const Choice *choice = subset_attempt(lease->subset, session, rules, error);
+    bool applied = choice && catalog_restrict(lease->catalog, &(Inquiry){session, lease->snapshot}, choice, error);
+    subset_settle(lease->subset, applied ? NULL : *error);
+    return applied;
+}
+
+SubsetCounts *lease_counts(const Lease *lease)
+{
+    return subset_counts(lease->subset);
 }
 
 const char *lease_id(const Lease *lease)

@@ -6,7 +6,7 @@
 
 #include "agent-source/catalog.h"
 #include "agent-source/pace.h"
-#include "agent-source/subset/counts.h"
+#include "agent-source/subset/subset.h"
 
 typedef struct Lease Lease;
 
@@ -17,16 +17,11 @@ Lease *lease_ref(Lease *lease);
 void lease_unref(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_unref)
 
-/*
- * Chooses the rows of a lease whose export has a subset. Until then it serves none. It may be called again with other
- * rules, while nothing reads under the lease, and continues from the rows that it has unless subset_rules_withdrawn
- * says otherwise. The catalog's sizes and large objects follow. A mistake in the rules is ERROR_REFUSED, whose detail
- * is for this site alone. After any failure the lease serves what it did before.
- */
-MUST_CHECK bool lease_choose(Lease *lease, SubsetRules *rules, const Stop *stop, GError **error);
+/* NULL if its export has none. */
+Subset *lease_subset(const Lease *lease);
 
-/* Replaces the estimated totals of lease_counts with exact ones, by reading each table that has not been counted. */
-MUST_CHECK bool lease_count_tables(Lease *lease, const Stop *stop, GError **error);
+/* The work of lease_choose, in a session that was borrowed from the lease. */
+MUST_CHECK bool lease_apply_rules(Lease *lease, Session *session, SubsetRules *rules, GError **error);
 
 /* For a lease with a subset, from any thread at any time. After a lease_choose that was stopped, how far it got. */
 SubsetCounts *lease_counts(const Lease *lease);

@@ -36,3 +36,42 @@ bool lease_call_confirm(const LeaseCall *call, const void *request, GError **err
     lease_keep_answer(call->lease, g_steal_pointer(&answer));
     return true;
 }
+
+typedef struct {
+    Lease *lease;
+    const Stop *stop;
+} Vigil;
+
+/* Work that sends nothing for a long time must not let the lease expire. */
+static bool keep_vigil(void *data)
+{
+    const Vigil *vigil = data;
+    return !lease_touch(vigil->lease, NULL) || stop_raised(vigil->stop);
+}
+
+static bool run_with_vigil(Lease *lease, const Stop *stop, LeaseHandler *handle, const void *request, GError **error)
+{
+    Stop own = {.probe = keep_vigil, .probe_data = &(Vigil){lease, stop}};
+    return lease_call_run((LeaseCall){.lease = lease, .stop = &own}, handle, request, error);
+}
+
+static bool choose(const LeaseCall *call, const void *rules, GError **error)
+{
+    return lease_apply_rules(call->lease, call->session, (SubsetRules *)rules, error);
+}
+
+bool lease_choose(Lease *lease, SubsetRules *rules, const Stop *stop, GError **error)
+{
+    return run_with_vigil(lease, stop, choose, rules, error);
+}
+
+static bool count_tables(const LeaseCall *call, const void *request, GError **error)
+{
+    (void)request;
+    return subset_count_tables(lease_subset(call->lease), call->session, error);
+}
+
+bool lease_count_tables(Lease *lease, const Stop *stop, GError **error)
+{
+    return run_with_vigil(lease, stop, count_tables, NULL, error);
+}

@@ -9,9 +9,13 @@ Leases *leases_new(const SourceOptions *options);
 void leases_free(Leases *leases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leases, leases_free)
 
-/* lease_take, or ERROR_BUSY at the limit. */
+/* lease_take and then lease_choose, or ERROR_BUSY at the limit. Its errors are fit for a target. */
 MUST_CHECK Lease *leases_take(Leases *leases, Export *export, Session *session, const WireOpenRequest *request,
-                              GError **error);
+                              const Stop *stop, GError **error);
+
+/* Ends the lease if a reload may have withheld something that it serves. */
+void leases_review_one(Lease *lease, Exports *exports);
+void leases_review(Leases *leases, Exports *exports);
 
 /* A reference to the lease, which may have ended. One that is not known is ERROR_LEASE_LOST. */
 MUST_CHECK Lease *leases_find(Leases *leases, const char *id, GError **error);

@@ -10,7 +10,7 @@ static bool check_rowid(const ReadQuery *query, const WireRowid *rowid, GError *
         || error_set(error, ERROR_MALFORMED, "(%u,%u) is no rowid", rowid->page, rowid->item);
 }
 
-static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GError **error)
+static bool find_bounds(ReadQuery *query, const WireRead *read, GError **error)
 {
     if (read->n_rowid_cache > WIRE_MAX_ROWID_CACHE || read->n_request_table > WIRE_MAX_REQUESTED_ROWS)
         return error_set(error, ERROR_MALFORMED, "the rowid cache and the request table are limited to %d and %d rows",
@@ -21,20 +21,31 @@ static bool find_bounds(ReadQuery *query, const WireRead *read, Rowid *last, GEr
         if (!check_rowid(query, read->rowid_cache[i], error))
             return false;
     }
-    read_bounds(read, &query->shape.after, last);
+    read_bounds(read, &query->shape.after, &query->last);
+    query->after = query->shape.after;
     return check_rowid(query, read->last, error);
 }
 
-static void add_column(ReadQuery *query, const WireColumn *column, GString *list)
+static const TableMask *mask_of(const ReadQuery *query)
+{
+    return query->table->portion ? query->table->portion->mask : NULL;
+}
+
+/* The rows that a subset allows, or NULL for all. */
+static const RowSet *chosen_rows(const ReadQuery *query)
+{
+    return query->table->portion && !query->table->portion->whole ? query->table->portion->rows : NULL;
+}
+
+static void add_column(ReadQuery *query, const WireColumn *column)
 {
     scan_shape_add(&query->shape, column);
-    g_string_append(list, ", ");
-    sql_append_name(list, column->name);
+    mask_append_value(g_string_append(query->columns, ", "), mask_of(query), column->name);
     if (column->needs_text)
         query->shape.format = ROW_FORMAT_TEXT;
 }
 
-static bool list_columns(ReadQuery *query, const WireRead *read, GString *list, GError **error)
+static bool list_columns(ReadQuery *query, const WireRead *read, GError **error)
 {
     const WireTable *table = query->table->description;
     if (read->n_columns > table->n_columns)
@@ -43,11 +54,11 @@ static bool list_columns(ReadQuery *query, const WireRead *read, GString *list, 
         size_t index = columns_find(table->columns, table->n_columns, read->columns[i]);
         if (index == table->n_columns)
             return error_set(error, ERROR_MALFORMED, "the table has no column \"%s\"", read->columns[i]);
-        add_column(query, table->columns[index], list);
+        add_column(query, table->columns[index]);
     }
     for (size_t i = 0; read->n_columns == 0 && i < table->n_columns; i++) {
         if (!table->columns[i]->generated)
-            add_column(query, table->columns[i], list);
+            add_column(query, table->columns[i]);
     }
     return true;
 }
@@ -73,59 +84,94 @@ static bool append_key(const ReadQuery *query, const WireRequestedRow *row, GStr
     return true;
 }
 
-static bool append_request_table(ReadQuery *query, const WireRead *read, GError **error)
+static bool read_request_table(ReadQuery *query, const WireRead *read, GError **error)
 {
-    g_autoptr(GString) keys = g_string_new(NULL);
-    g_string_append(query->sql, " AND ctid = ANY (ARRAY[NULL::tid");
+    query->requested = read->n_request_table ? g_array_new(false, false, sizeof(Rowid)) : NULL;
     for (size_t i = 0; i < read->n_request_table; i++) {
         const WireRequestedRow *row = read->request_table[i];
-        if (row->rowid ? !check_rowid(query, row->rowid, error) : !append_key(query, row, keys, error))
+        if (row->rowid ? !check_rowid(query, row->rowid, error) : !append_key(query, row, query->keys, error))
             return false;
-        if (row->rowid)
-            append_rowid(query->sql, ", ", rowid_from_wire(row->rowid));
+        Rowid rowid = row->rowid ? rowid_from_wire(row->rowid) : 0;
+        if (row->rowid && (!chosen_rows(query) || rowset_contains(chosen_rows(query), rowid)))
+            g_array_append_val(query->requested, rowid);
     }
-    g_string_append_c(query->sql, ']');
-    if (keys->len) {
-        const WireTable *table = query->table->description;
-        g_string_append_printf(query->sql,
-                               " OPERATOR(pg_catalog.||) ARRAY(SELECT t.ctid FROM ONLY %s t JOIN (VALUES %s) k ON true",
-                               query->table->relation->quoted, keys->str);
-        for (size_t i = 0; i < table->n_key; i++) {
-            g_autofree char *column = sql_name(table->columns[table->key[i]]->name);
-            g_string_append_printf(query->sql, " AND t.%s %s k.column%zu", column,
-                                   (const char *)query->table->key_operators->pdata[i], i + 1);
-        }
-        g_string_append_c(query->sql, ')');
-    }
-    g_string_append_c(query->sql, ')');
     return true;
 }
 
-static bool select_rows(ReadQuery *query, const WireRead *read, const char *columns, Rowid last, GError **error)
+/* Appends a SELECT that ends in its WHERE clause. Only a subset has `rowids`. */
+static void append_select(const ReadQuery *query, const char *columns, const GArray *rowids)
 {
     const Relation *relation = query->table->relation;
+    if (query->table->portion) {
+        portion_append_select(query->sql, query->table->portion, columns, rowids);
+        return;
+    }
     g_autofree char *guard = relation_name_guard(relation);
-    g_string_append_printf(query->sql, "SELECT ctid%s FROM ", columns);
-    if (*relation->condition)
-        g_string_append_printf(query->sql, "(SELECT ctid, * FROM ONLY %s %s\n) t", relation->quoted,
-                               relation->condition);
-    else
-        g_string_append_printf(query->sql, "ONLY %s", relation->quoted);
-    g_string_append_printf(query->sql, " WHERE %s", guard);
-    if (query->shape.after)
-        append_rowid(query->sql, " AND ctid > ", query->shape.after);
-    if (last != UINT64_MAX)
-        append_rowid(query->sql, " AND ctid <= ", last);
-    if (read->n_request_table && !append_request_table(query, read, error))
-        return false;
-    /* Without a condition on columns, every possible plan goes through the pages in order. */
-    if (read->n_request_table || *relation->condition)
-        g_string_append(query->sql, " ORDER BY 1");
-    return true;
+    g_string_append_printf(query->sql, "SELECT %s FROM ", columns);
+    relation_append_rows(query->sql, relation);
+    g_string_append_printf(query->sql, " AS t WHERE %s", guard);
 }
 
-static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const WireRead *read, Rowid last,
-                                 GError **error)
+/* Keys are compared as the target has them: masked, and only those of `rowids`. */
+static void append_key_search(const ReadQuery *query, const GArray *rowids)
+{
+    const WireTable *table = query->table->description;
+    g_autoptr(GString) columns = g_string_new("ctid");
+    for (size_t i = 0; i < table->n_key; i++) {
+        mask_append_value(g_string_append(columns, ", "), mask_of(query), table->columns[table->key[i]]->name);
+        g_string_append_printf(columns, " AS key%zu", i + 1);
+    }
+    g_string_append(query->sql, " OPERATOR(pg_catalog.||) ARRAY(SELECT t.ctid FROM (");
+    append_select(query, columns->str, rowids);
+    g_string_append_printf(query->sql, "%s) t JOIN (VALUES %s) k ON true", rowids ? " OFFSET 0" : "", query->keys->str);
+    for (size_t i = 0; i < table->n_key; i++)
+        g_string_append_printf(query->sql, " AND t.key%zu %s k.column%zu", i + 1,
+                               (const char *)query->table->key_operators->pdata[i], i + 1);
+    g_string_append_c(query->sql, ')');
+}
+
+static void append_request_table(const ReadQuery *query, const GArray *rowids)
+{
+    g_string_append(query->sql, " AND ctid = ANY (ARRAY[NULL::tid");
+    for (guint i = 0; i < query->requested->len; i++)
+        append_rowid(query->sql, ", ", g_array_index(query->requested, Rowid, i));
+    g_string_append_c(query->sql, ']');
+    if (query->keys->len)
+        append_key_search(query, rowids);
+    g_string_append_c(query->sql, ')');
+}
+
+/* Appends the SELECT for the next rows, and moves past them. */
+static void select_rows(ReadQuery *query, uint64_t row_limit)
+{
+    bool filtered = query->requested || *query->table->relation->condition;
+    size_t count = row_limit && !filtered ? MIN(row_limit, PORTION_SLICE_ROWS) : PORTION_SLICE_ROWS;
+    g_autoptr(GArray) rowids = chosen_rows(query) && (!query->requested || query->keys->len)
+        ? rowset_slice(chosen_rows(query), query->after, query->last, count)
+        : NULL;
+    Rowid last = rowids && rowids->len == count ? g_array_index(rowids, Rowid, count - 1) : query->last;
+    bool listed = rowids && !query->requested;
+    append_select(query, query->columns->str, listed ? rowids : NULL);
+    if (!listed && query->after)
+        append_rowid(query->sql, " AND ctid > ", query->after);
+    if (!listed && last != UINT64_MAX)
+        append_rowid(query->sql, " AND ctid <= ", last);
+    if (query->requested)
+        append_request_table(query, rowids);
+    /* Without a condition on columns, every possible plan goes through the pages in order. */
+    if (filtered)
+        g_string_append(query->sql, " ORDER BY 1");
+    query->after = last;
+}
+
+static void end_statement(ReadQuery *query, uint64_t row_limit)
+{
+    if (row_limit)
+        g_string_append_printf(query->sql, " LIMIT %" PRIu64, row_limit);
+    g_string_append(query->sql, query->shape.format == ROW_FORMAT_TEXT ? ") TO STDOUT" : ") TO STDOUT (FORMAT binary)");
+}
+
+static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const WireRead *read, GError **error)
 {
     if (read->n_columns || read->first_page || read->end_page)
         return error_set(error, ERROR_MALFORMED, "large objects are read without columns or a range");
@@ -139,7 +185,8 @@ static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const
     g_autofree char *objects =
         g_strdup_printf("(SELECT * FROM %s AS offered WHERE oid = ANY ('%s'))", access.objects, requested->str);
     access.objects = read->n_request_table ? objects : access.objects;
-    large_objects_select(query->sql, access, query->shape.after, last);
+    large_objects_select(query->sql, access, query->after, query->last);
+    query->after = query->last;
     return true;
 }
 
@@ -149,25 +196,43 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
     g_autoptr(ReadQuery) query = g_new0(ReadQuery, 1);
     scan_shape_init(&query->shape, as_text || read->as_text ? ROW_FORMAT_TEXT : ROW_FORMAT_BINARY);
     query->sql = g_string_new("COPY (");
+    query->columns = g_string_new("ctid");
+    query->keys = g_string_new(NULL);
+    query->row_limit = row_limit;
 
     query->table = catalog_find(catalog, read->table, error);
-
-    Rowid last = 0;
-    g_autoptr(GString) columns = g_string_new(NULL);
-    if (!query->table || !find_bounds(query, read, &last, error) || !list_columns(query, read, columns, error))
+    if (!query->table || !find_bounds(query, read, error) || !list_columns(query, read, error))
         return NULL;
-    if (query->table->relation ? !select_rows(query, read, columns->str, last, error)
-                               : !select_large_objects(query, catalog, read, last, error))
+    if (catalog->has_subset && query->table->relation && !query->table->portion) {
+        error_set(error, ERROR_REFUSED, "the rows of the lease's subset have not been chosen");
         return NULL;
-    if (row_limit)
-        g_string_append_printf(query->sql, " LIMIT %" PRIu64, row_limit);
-    g_string_append(query->sql, query->shape.format == ROW_FORMAT_TEXT ? ") TO STDOUT" : ") TO STDOUT (FORMAT binary)");
+    }
+    if (query->table->relation ? !read_request_table(query, read, error)
+                               : !select_large_objects(query, catalog, read, error))
+        return NULL;
+    if (query->table->relation)
+        select_rows(query, row_limit);
+    end_statement(query, row_limit);
     return g_steal_pointer(&query);
+}
+
+bool read_query_advance(ReadQuery *query, uint64_t rows)
+{
+    if (query->after >= query->last || (query->row_limit && rows >= query->row_limit))
+        return false;
+    uint64_t row_limit = query->row_limit ? query->row_limit - rows : 0;
+    g_string_assign(query->sql, "COPY (");
+    select_rows(query, row_limit);
+    end_statement(query, row_limit);
+    return true;
 }
 
 void read_query_free(ReadQuery *query)
 {
     scan_shape_clear(&query->shape);
     g_string_free(query->sql, true);
+    g_string_free(query->columns, true);
+    g_string_free(query->keys, true);
+    g_clear_pointer(&query->requested, g_array_unref);
     g_free(query);
 }

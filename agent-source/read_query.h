@@ -7,7 +7,14 @@
 typedef struct {
     const CatalogTable *table;
     ScanShape shape;
-    GString *sql;
+    GString *sql; /* A subset's rows may take several statements, of which this is the one at hand. */
+
+    /* What the statements are made of. */
+    GString *columns;
+    GArray *requested; /* The request table's rowids, or NULL if there is none, */
+    GString *keys;     /* and its keys as VALUES. */
+    Rowid after, last; /* The rows that no statement has covered yet are in (after, last]. */
+    uint64_t row_limit;
 } ReadQuery;
 
 /* `row_limit` is 0 for none. A request that makes no sense is ERROR_MALFORMED. */
@@ -15,3 +22,6 @@ MUST_CHECK ReadQuery *read_query_new(const Catalog *catalog, const WireRead *rea
                                      GError **error);
 void read_query_free(ReadQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadQuery, read_query_free)
+
+/* Replaces the statement with the next, after those so far have given `rows` rows. Returns false if there is none. */
+bool read_query_advance(ReadQuery *query, uint64_t rows);

@@ -11,27 +11,53 @@ bool reading_begin(const LeaseCall *call, size_t reads, GError **error)
         && session_run(call->session, "SET LOCAL enable_seqscan = off; SAVEPOINT reading", error);
 }
 
-/* Going back to the savepoint releases the last read's locks on indexes, and gets past its failure. */
-static Scan *start_with_path(const LeaseCall *call, const ReadQuery *query, const char *path, GError **error)
+typedef struct {
+    Inquiry inquiry;
+    ReadQuery *query;
+    const char *search_path;
+    bool started;
+} Reading;
+
+static bool begin_copy(void *data, uint64_t rows, bool *begun, GError **error)
 {
-    g_autofree char *literal = sql_literal(path);
-    g_autofree char *sql = g_strdup_printf(
-        "ROLLBACK TO reading; SELECT pg_catalog.set_config('search_path', %s, true); %s", literal, query->sql->str);
-    return scan_start(call->session, sql, &query->shape, error);
+    Reading *reading = data;
+    *begun = !reading->started || read_query_advance(reading->query, rows);
+    reading->started = true;
+    return !*begun || inquiry_run(&reading->inquiry, reading->search_path, reading->query->sql->str, error);
+}
+
+static void conceal(void *data, GError **error)
+{
+    const Reading *reading = data;
+    if (reading->query->table->portion)
+        portion_conceal(reading->query->table->portion, &reading->inquiry, error);
+}
+
+static Scan *start(Reading reading, GError **error)
+{
+    ScanSeries series = {begin_copy, conceal, g_memdup2(&reading, sizeof reading)};
+    return scan_start_series(reading.inquiry.session, series, &reading.query->shape, error);
 }
 
 /* Planning a query inlines the functions of the table's indexes, whose bodies may rely on a search path. */
-Scan *reading_start(const LeaseCall *call, const ReadQuery *query, GError **error)
+Scan *reading_start(const LeaseCall *call, ReadQuery *query, GError **error)
 {
+    const Portion *portion = query->table->portion;
+    Reading reading = {{call->session, lease_snapshot(call->lease)}, query, ""};
+    if (portion && mask_changes_any(portion->mask))
+        reading.search_path = portion->mask->search_path;
     g_autoptr(GError) failure = NULL;
-    Scan *scan = start_with_path(call, query, "", &failure);
-    if (error_has_sqlstate(failure, "42") && error_context(failure)) {
+    Scan *scan = start(reading, &failure);
+    if (error_has_sqlstate(failure, "42") && error_context(failure) && !*reading.search_path) {
         g_clear_error(&failure);
-        scan = start_with_path(call, query, lease_snapshot(call->lease)->search_path, &failure);
+        reading.search_path = reading.inquiry.snapshot->search_path;
+        scan = start(reading, &failure);
     }
     if (scan)
         return scan;
-    if (query->table->relation && !error_context(failure))
+    if (portion)
+        conceal(&reading, &failure);
+    else if (query->table->relation && !error_context(failure))
         relation_explain_failure(query->table->relation, &failure);
     error_pass(error, &failure);
     return NULL;

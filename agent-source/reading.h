@@ -7,7 +7,8 @@
 /* Begins a transaction for `reads` reads. Refuses too many, or none. */
 MUST_CHECK bool reading_begin(const LeaseCall *call, size_t reads, GError **error);
 
-MUST_CHECK Scan *reading_start(const LeaseCall *call, const ReadQuery *query, GError **error);
+/* The scan refers to `query`, and moves it on. Errors from a subset's table hold nothing of its rows. */
+MUST_CHECK Scan *reading_start(const LeaseCall *call, ReadQuery *query, GError **error);
 
 /* Shows all the rows of a read to `visit`. */
 MUST_CHECK bool reading_each(const LeaseCall *call, const WireRead *read, ScanVisitor *visit, void *data,

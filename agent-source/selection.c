@@ -194,6 +194,7 @@ Selection *selection_read(Session *session, const Export *export, const WireOpen
     selection->left_out = g_hash_table_new(NULL, NULL);
     selection->idle_excludes = g_ptr_array_new_with_free_func(g_free);
     selection->restricted = export->restricted;
+    selection->has_subset = export->subset != NULL;
     selection->narrowed = request->n_tables > 0 || export->restricted;
     FOR_ROWS(row, rows) {
         Relation *relation = relation_new(row);
@@ -205,6 +206,11 @@ Selection *selection_read(Session *session, const Export *export, const WireOpen
         || ((selection->narrowed || request->n_excludes > 0)
             && !apply_patterns(selection, session, export, request, error)))
         return NULL;
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        Relation *relation = selection->relations->pdata[i];
+        relation->held = relation_is_lockable(relation)
+            && (relation->chosen || (selection->has_subset && !relation->withheld && relation->readable));
+    }
     return g_steal_pointer(&selection);
 }
 
@@ -215,6 +221,21 @@ void selection_free(Selection *selection)
     g_hash_table_unref(selection->by_oid);
     g_hash_table_unref(selection->left_out);
     g_free(selection);
+}
+
+GPtrArray *selection_lineage(const Selection *selection, const Relation *relation)
+{
+    GPtrArray *lineage = g_ptr_array_new();
+    g_ptr_array_add(lineage, (void *)relation);
+    for (size_t i = 0; i < lineage->len; i++) {
+        const GArray *parents = ((const Relation *)lineage->pdata[i])->parents;
+        for (guint j = 0; j < parents->len; j++) {
+            Relation *parent = selection_find(selection, g_array_index(parents, Oid, j));
+            if (parent && !g_ptr_array_find(lineage, parent, NULL))
+                g_ptr_array_add(lineage, parent);
+        }
+    }
+    return lineage;
 }
 
 bool selection_brings(const Selection *selection, const Relation *relation)
@@ -267,6 +288,15 @@ char *selection_oids(const Selection *selection, const char *kinds)
             sql_array_add(oids, NUMBER(relation->oid));
     }
     return g_string_free(oids, false);
+}
+
+void relation_append_rows(GString *sql, const Relation *relation)
+{
+    if (*relation->condition)
+        g_string_append_printf(sql, "(SELECT tableoid, ctid, * FROM ONLY %s %s\n)", relation->quoted,
+                               relation->condition);
+    else
+        g_string_append_printf(sql, "%s%s", relation->kind == 'p' ? "" : "ONLY ", relation->quoted);
 }
 
 char *relation_name_guard(const Relation *relation)

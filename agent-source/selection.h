@@ -35,13 +35,15 @@ typedef struct {
     bool included, excluded; /* It, or an ancestor, matches a pattern. */
     bool withheld;           /* The export does not offer it. */
     bool chosen;
+    bool held;   /* It is a table that a lease locks: a chosen one, or one that a subset's rules may lead through. */
     bool needed; /* A chosen table is built on it. */
 } Relation;
 
 typedef struct {
     GPtrArray *relations; /* By schema and name. */
     GHashTable *by_oid;
-    bool restricted;      /* The export is. */
+    bool restricted; /* The export is. */
+    bool has_subset;
     bool narrowed;        /* Only the chosen relations come, with what they need. Else all comes but `left_out`. */
     GHashTable *left_out; /* The object_key of whatever was not chosen, or needs something that was not. */
     GPtrArray *idle_excludes;
@@ -59,6 +61,9 @@ void selection_check_access(const Selection *selection, Session *session, GPtrAr
 /* NULL if it is not among the relations. */
 Relation *selection_find(const Selection *selection, Oid oid);
 
+/* The relation, and then all that it inherits from or is a partition of, nearest first. */
+GPtrArray *selection_lineage(const Selection *selection, const Relation *relation);
+
 /* Whether the relation's definition comes along, with or without rows. */
 bool selection_brings(const Selection *selection, const Relation *relation);
 
@@ -69,6 +74,9 @@ static inline bool relation_is_lockable(const Relation *relation)
 
 /* The text of an array of the OIDs of the chosen relations whose kind is in `kinds`. */
 char *selection_oids(const Selection *selection, const char *kinds);
+
+/* Appends an item of FROM, without its alias, for the rows of the table that belong in a copy. */
+void relation_append_rows(GString *sql, const Relation *relation);
 
 /*
  * An SQL condition that is true, but divides by zero if the relation's name now means another one. A lock keeps

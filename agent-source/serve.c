@@ -85,6 +85,7 @@ static void reload(Agent *agent)
     manager_reloading();
     g_autoptr(Credentials) credentials = credentials_load(options->tls, CREDENTIALS_SOURCE, &error);
     if (credentials && exports_load(agent->service.exports, options, &error)) {
+        leases_review(agent->service.leases, agent->service.exports);
         rpc_server_set_credentials(agent->server, credentials);
         agent->certificate_expires_at = credentials->expires_at;
         announce(agent);
@@ -146,7 +147,7 @@ static bool serve(Agent *agent, GError **error)
 
 ExitStatus serve_command(const SourceOptions *options, GError **error)
 {
-    Agent agent = {{options, exports_new(), leases_new(options)}};
+    Agent agent = {{options, exports_new(subset_check), leases_new(options)}};
     bool served = serve(&agent, error);
     leases_free(agent.service.leases);
     exports_free(agent.service.exports);

@@ -20,8 +20,8 @@ static bool serve_identify(void *context, RpcExchange *exchange, const void *req
 static Lease *find_lease(const Service *service, const RpcExchange *exchange, const char *id, GError **error)
 {
     g_autoptr(Lease) lease = leases_find(service->leases, id, error);
-    if (lease && exports_have_narrowed(service->exports, lease_export(lease)))
-        lease_lose(lease, "its export no longer offers all that it did");
+    if (lease)
+        leases_review_one(lease, service->exports);
     return lease && exports_admit(service->exports, lease_export(lease), rpc_client(exchange), error)
         ? g_steal_pointer(&lease)
         : NULL;
@@ -62,7 +62,8 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
     if (old && g_str_equal(lease_export(old)->name, export->name) && lease_probe(old, &fate))
         return send_catalog(service, exchange, old, identity, NULL, error);
 
-    g_autoptr(Lease) lease = leases_take(service->leases, export, g_steal_pointer(&session), wanted, error);
+    g_autoptr(Lease) lease =
+        leases_take(service->leases, export, g_steal_pointer(&session), wanted, rpc_stop(exchange), error);
     if (!lease) {
         log_warning("no lease for %s: %s", rpc_peer(exchange), (*error)->message);
         return false;

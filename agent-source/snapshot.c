@@ -30,7 +30,7 @@ static bool find_problems(Snapshot *snapshot, Session *session, GError **error)
     size_t tables = 0;
     for (size_t i = 0; i < snapshot->selection->relations->len; i++) {
         const Relation *relation = snapshot->selection->relations->pdata[i];
-        tables += relation->chosen && relation_is_lockable(relation);
+        tables += relation->held;
     }
     selection_check_access(snapshot->selection, session, snapshot->problems);
     snapshot->crowded = !check_lock_room(session, tables, error);
@@ -44,7 +44,7 @@ static bool begin_and_lock(const Snapshot *snapshot, Session *session, GError **
     size_t tables = 0;
     for (size_t i = 0; snapshot->problems->len == 0 && i < snapshot->selection->relations->len; i++) {
         const Relation *relation = snapshot->selection->relations->pdata[i];
-        if (relation->chosen && relation_is_lockable(relation))
+        if (relation->held)
             g_string_append_printf(sql, "%s ONLY %s", tables++ ? "," : "; SET LOCAL lock_timeout = '10s'; LOCK TABLE",
                                    relation->quoted);
     }
@@ -66,8 +66,13 @@ static PGresult *read_names(const Snapshot *snapshot, Session *session, GError *
 /* Fails with ERROR_LEASE_LOST if the snapshot shows a chosen table that was not there to be locked. */
 static bool check_locks(const Snapshot *snapshot, Session *session, GError **error)
 {
-    g_autofree char *tables = selection_oids(snapshot->selection, "rp");
-    g_autoptr(PGresult) unlocked = session_query(session, SQL_UNLOCKED, PARAMS(tables), error);
+    g_autoptr(GString) tables = g_string_new("{}");
+    for (size_t i = 0; i < snapshot->selection->relations->len; i++) {
+        const Relation *relation = snapshot->selection->relations->pdata[i];
+        if (relation->held)
+            sql_array_add(tables, NUMBER(relation->oid));
+    }
+    g_autoptr(PGresult) unlocked = session_query(session, SQL_UNLOCKED, PARAMS(tables->str), error);
     return unlocked
         && (PQntuples(unlocked) == 0 || snapshot->problems->len > 0
             || error_set(error, ERROR_LEASE_LOST, "a table appeared"));

@@ -92,7 +92,7 @@ ExitStatus extract_command(const SourceOptions *options, GError **error)
 {
     /* A limit on the size of files then shows as a failed write. */
     (void)signal(SIGXFSZ, SIG_IGN);
-    g_autoptr(Exports) exports = exports_new();
+    g_autoptr(Exports) exports = exports_new(NULL);
     g_autoptr(Export) export = find_export(exports, options, error);
     g_autoptr(Monitor) monitor = export ? monitor_start(options, error) : NULL;
     if (!monitor)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "agent-source/lease_call.h"
 #include "common/base/log.h"
 #include "common/display/log_files.h"
 #include "common/setfile/writer.h"

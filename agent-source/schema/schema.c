@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent-source/catalog_objects.h"
 #include "agent-source/schema/choose.h"
 #include "agent-source/schema/requirements.h"
 #include "agent-source/schema/token.h"
@@ -151,7 +152,7 @@ static void add_steps(Archive *archive, const Lease *lease, Requirements *requir
 static bool add_large_object_roles(Session *session, const Catalog *catalog, Requirements *requirements,
                                    WireSchemaResponse *schema, GError **error)
 {
-    g_autofree char *sql = catalog_large_object_query(catalog, SQL_LARGE_OBJECTS_ROLES);
+    g_autofree char *sql = catalog_objects_query(catalog, SQL_LARGE_OBJECTS_ROLES);
     g_autoptr(PGresult) roles = session_query(session, sql, NO_PARAMS, error);
     FOR_ROWS(row, roles) {
         uint32_t index =

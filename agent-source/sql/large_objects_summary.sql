@@ -1,5 +1,6 @@
-SELECT CASE WHEN EXISTS (SELECT FROM {objects} AS served)
-            THEN pg_relation_size('pg_largeobject') + pg_relation_size('pg_largeobject_metadata') END AS size_bytes,
+SELECT (SELECT ceil((pg_relation_size('pg_largeobject') + pg_relation_size('pg_largeobject_metadata'))::numeric
+                    * count(*) / greatest((SELECT count(*) FROM pg_largeobject_metadata), 1))
+        FROM {objects} AS served) AS size_bytes,
        pages_readable, format('%I', current_user) AS role,
        (SELECT oid FROM {objects} AS served
         WHERE NOT pages_readable AND NOT current_setting('lo_compat_privileges')::bool

@@ -31,12 +31,19 @@ typedef struct {
     bool keep_all;
 } MaskEntry;
 
+/* NULL if the column is not under `set`. */
+const ColumnMask *mask_entry_find(const MaskEntry *entry, const char *column);
+
+/* Whether it names the column, under `set` or `keep`. */
+bool mask_entry_lists(const MaskEntry *entry, const char *column);
+
 /* It never changes, and any thread may hold a reference. */
 typedef struct {
     char *path;
-    char *out_dir;    /* As it is written, or NULL. */
-    GPtrArray *rules; /* Of Rule. With none every row is chosen, but none is if all are disabled. */
-    GPtrArray *masks; /* Of MaskEntry. */
+    char *out_dir;       /* As it is written, or NULL. */
+    GPtrArray *rules;    /* Of Rule. With none every row is chosen, but none is if all are disabled. */
+    GPtrArray *masks;    /* Of MaskEntry. */
+    GHashTable *enabled; /* The first enabled rule of each meaning. */
 } SubsetRules;
 
 /* Refuses a file with a mistake, and gives its line. */

@@ -10,6 +10,8 @@ enum {
 struct Scan {
     Session *session;
     const ScanShape *shape;
+    ScanSeries series; /* Zeroed for a single COPY. */
+    uint64_t rows;
     bool begun; /* The binary header has been passed. */
     Rowid last;
     /* One row is read ahead, so that a batch can say whether it is the last. */
@@ -35,7 +37,7 @@ void scan_shape_clear(ScanShape *shape)
     g_clear_pointer(&shape->arrays, g_array_unref);
 }
 
-static bool read_ahead(Scan *scan, GError **error)
+static bool read_message(Scan *scan, GError **error)
 {
     bool trailer;
     do {
@@ -52,6 +54,22 @@ static bool read_ahead(Scan *scan, GError **error)
         trailer = binary && scan->end - scan->row == COPY_BINARY_TRAILER_SIZE;
     } while (trailer);
     return true;
+}
+
+/* `copying` is whether a COPY is under way. */
+static bool read_ahead(Scan *scan, bool copying, GError **error)
+{
+    for (;;) {
+        if (copying && !read_message(scan, error))
+            return false;
+        if (scan->message || !scan->series.begin)
+            return true;
+        scan->begun = false;
+        if (!scan->series.begin(scan->series.data, scan->rows, &copying, error))
+            return false;
+        if (!copying)
+            return true;
+    }
 }
 
 /* The first field is a ctid, or for large objects a bigint that is the rowid itself. */
@@ -81,19 +99,29 @@ static Rowid take_text_row(const Scan *scan, GString *data)
     return rowid;
 }
 
+static Scan *scan_new(Session *session, ScanSeries series, const ScanShape *shape)
+{
+    Scan *scan = g_new(Scan, 1);
+    *scan = (Scan){.session = session, .shape = shape, .series = series, .last = shape->after};
+    return scan;
+}
+
 Scan *scan_start(Session *session, const char *sql, const ScanShape *shape, GError **error)
 {
-    g_autoptr(Scan) scan = g_new0(Scan, 1);
-    scan->session = session;
-    scan->shape = shape;
-    scan->last = shape->after;
-    bool started = session_copy_start(session, sql, error) && read_ahead(scan, error);
-    return started ? g_steal_pointer(&scan) : NULL;
+    g_autoptr(Scan) scan = scan_new(session, (ScanSeries){0}, shape);
+    return session_copy_start(session, sql, error) && read_ahead(scan, true, error) ? g_steal_pointer(&scan) : NULL;
+}
+
+Scan *scan_start_series(Session *session, ScanSeries series, const ScanShape *shape, GError **error)
+{
+    g_autoptr(Scan) scan = scan_new(session, series, shape);
+    return read_ahead(scan, false, error) ? g_steal_pointer(&scan) : NULL;
 }
 
 void scan_free(Scan *scan)
 {
     PQfreemem(scan->message);
+    g_free(scan->series.data);
     g_free(scan);
 }
 
@@ -142,8 +170,12 @@ bool scan_next(Scan *scan, size_t count, Batch *batch, GError **error)
             return error_set(error, ERROR_FAILED, "the database returned rows out of rowid order");
         scan->last = rowid;
         batch_end_row(batch, rowid);
-        if (!read_ahead(scan, error))
-            return false;
+        scan->rows++;
+        if (read_ahead(scan, true, error))
+            continue;
+        if (scan->series.explain)
+            scan->series.explain(scan->series.data, error);
+        return false;
     }
     return batch->format == ROW_FORMAT_TEXT || scan->shape->arrays->len == 0
         || correct_arrays(scan->shape, batch, first, error);

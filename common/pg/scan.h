@@ -22,6 +22,17 @@ typedef struct Scan Scan;
 
 /* The scan refers to `shape`. If it is freed before its last row, the session is of no more use. */
 MUST_CHECK Scan *scan_start(Session *session, const char *sql, const ScanShape *shape, GError **error);
+
+/* Rows that several COPY statements give, one after the other. The scan frees `data` with g_free. */
+typedef struct {
+    /* Begins the next COPY, if there is one after those that gave `rows` rows. It is also asked for the first. */
+    bool (*begin)(void *data, uint64_t rows, bool *begun, GError **error);
+    /* May replace an error that comes after scan_start_series has returned. */
+    void (*explain)(void *data, GError **error);
+    void *data;
+} ScanSeries;
+
+MUST_CHECK Scan *scan_start_series(Session *session, ScanSeries series, const ScanShape *shape, GError **error);
 void scan_free(Scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
 
