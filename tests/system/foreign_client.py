@@ -196,7 +196,7 @@ def check_malformed_requests(client: Client) -> None:
         with refused(Status.INVALID_ARGUMENT, "reads"):
             client.call("Get", lease=lease, reads=[{"table": ITEM}] * count)
     with refused(Status.FAILED_PRECONDITION, "patterns"):
-        client.call("Open", tables=["item"] * 1001)
+        client.call("Open", tables=["item"] * 10001)
     with refused(Status.INVALID_ARGUMENT):
         client.call_raw("/longhaul.v1.Source/Get", b"\xff\xff\xff")
     with refused(Status.RESOURCE_EXHAUSTED, "larger than max"):
