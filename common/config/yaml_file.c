@@ -10,6 +10,8 @@ struct YamlFile {
     const cyaml_schema_value_t *schema;
     yaml_document_t tree;
     void *data;
+    GStrv lines;
+    size_t line_count;
 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
@@ -97,7 +99,9 @@ static const cyaml_schema_field_t *find_field(const YamlFile *file, const cyaml_
     }
     g_autofree char *shown = typo_redact(typo.typed);
     refuse(file, line_of(key), error, "unknown key \"%s\"", shown);
-    if (typo.nearest)
+    if (strpbrk(typo.typed, "()'|"))
+        error_set_hint(error, "Between braces, a comma ends a value. Put double quotes around one that holds any.");
+    else if (typo.nearest)
         error_set_hint(error, "Did you mean \"%s\"?", typo.nearest);
     else
         error_set_hint(error, "The keys are %s.", keys->str);
@@ -183,6 +187,8 @@ static bool load(YamlFile *file, GError **error)
         error_adopt(error, ERROR_REFUSED, cause);
         return error_set_hint(error, "Give the path of a YAML file that this user can read.");
     }
+    file->lines = g_strsplit(text, "\n", -1);
+    file->line_count = g_strv_length(file->lines);
     if (!parse_tree(file, text, length, error))
         return false;
 
@@ -207,6 +213,7 @@ void yaml_file_free(YamlFile *file)
 {
     cyaml_free(&CYAML, file->schema, file->data, 0);
     yaml_document_delete(&file->tree);
+    g_strfreev(file->lines);
     g_free(file->path);
     g_free(file);
 }
@@ -246,4 +253,17 @@ GStrv yaml_file_texts(YamlFile *file, YamlNode mapping, const char *key, bool *i
     for (; item < end; item++)
         g_strv_builder_add(texts, text_of(yaml_document_get_node(&file->tree, *item)));
     return g_strv_builder_end(texts);
+}
+
+bool yaml_file_check_sql(YamlFile *file, YamlNode mapping, const char *key, GError **error)
+{
+    const yaml_node_t *node = yaml_document_get_node(&file->tree, yaml_file_value(file, mapping, key));
+    const char *line = node->end_mark.line < file->line_count ? file->lines[node->end_mark.line] : "";
+    if (node->data.scalar.style != YAML_PLAIN_SCALAR_STYLE || (size_t)g_utf8_strlen(line, -1) <= node->end_mark.column
+        || !g_regex_match_simple("^[ \t]+#(>|-\\s*('|ARRAY))",
+                                 g_utf8_offset_to_pointer(line, (glong)node->end_mark.column),
+                                 G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        return true;
+    refuse(file, node->end_mark.line + 1, error, "\"%s\" is cut short, since \" #\" begins a comment in YAML", key);
+    return error_set_hint(error, "Put double quotes around the whole value.");
 }

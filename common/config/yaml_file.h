@@ -36,3 +36,6 @@ char *yaml_file_place(YamlFile *file, YamlNode node);
  * mapping lacks the key.
  */
 GStrv yaml_file_texts(YamlFile *file, YamlNode mapping, const char *key, bool *is_list);
+
+/* Refuses a value that is SQL if YAML has taken one of its operators, such as #> or #-, for a comment. */
+MUST_CHECK bool yaml_file_check_sql(YamlFile *file, YamlNode mapping, const char *key, GError **error);
