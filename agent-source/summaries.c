@@ -30,18 +30,17 @@ bool summaries_serve_digests(const LeaseCall *call, const void *request, GError 
     return true;
 }
 
-bool summaries_serve_sketch(const LeaseCall *call, const void *request, GError **error)
+static bool send_sketch(const LeaseCall *call, const WireFurtherSketch *wanted, GError **error)
 {
-    const WireSketchRequest *wanted = request;
     g_autoptr(Sketch) sketch = sketch_new((SketchShape){wanted->cells, wanted->slice, wanted->slices}, error);
-    if (!sketch || !reading_begin(call, MIN(wanted->n_reads, WIRE_MAX_READS), error))
+    if (!sketch)
         return false;
     for (size_t i = 0; i < wanted->n_reads; i++) {
         if (!reading_each(call, wanted->reads[i], scan_into_sketch, sketch, error))
             return false;
     }
     g_autoptr(WireSketchResponse) response = wire_sketch_response_new();
-    response->cells.data = g_malloc_n(CELLS_PER_RESPONSE, SKETCH_CELL_BYTES);
+    response->cells.data = g_malloc_n(MIN(CELLS_PER_RESPONSE, wanted->cells), SKETCH_CELL_BYTES);
     for (size_t first = 0; first < wanted->cells; first += CELLS_PER_RESPONSE) {
         size_t end = MIN(first + CELLS_PER_RESPONSE, wanted->cells);
         sketch_pack(sketch, first, end, response->cells.data);
@@ -50,6 +49,23 @@ bool summaries_serve_sketch(const LeaseCall *call, const void *request, GError *
             return false;
     }
     return true;
+}
+
+bool summaries_serve_sketch(const LeaseCall *call, const void *request, GError **error)
+{
+    const WireSketchRequest *wanted = request;
+    size_t reads = MIN(wanted->n_reads, WIRE_MAX_READS);
+    for (size_t i = 0; i < wanted->n_further; i++)
+        reads += MAX(wanted->further[i]->n_reads, 1);
+    WireFurtherSketch first = {.n_reads = wanted->n_reads,
+                               .reads = wanted->reads,
+                               .cells = wanted->cells,
+                               .slice = wanted->slice,
+                               .slices = wanted->slices};
+    bool sent = reading_begin(call, reads, error) && send_sketch(call, &first, error);
+    for (size_t i = 0; sent && i < wanted->n_further; i++)
+        sent = send_sketch(call, wanted->further[i], error);
+    return sent;
 }
 
 bool summaries_serve_large_objects(const LeaseCall *call, const void *request, GError **error)

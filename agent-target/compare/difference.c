@@ -3,7 +3,9 @@
 #include "agent-target/plan/access.h"
 
 enum {
-    ROWIDS_PER_DELETE = 10000
+    ROWIDS_PER_DELETE = 10000,
+    /* A further share may add one byte on the wire for so many of the tables, about a third of a percent of a copy. */
+    TABLE_BYTES_PER_SHARE_BYTE = 2000,
 };
 
 static void leaf_free(void *data)
@@ -20,6 +22,8 @@ Difference *difference_new(GPtrArray *group)
     difference->group = g_ptr_array_ref(group);
     difference->ranges = g_ptr_array_new();
     difference->leaves = g_ptr_array_new_with_free_func(leaf_free);
+    difference->parts = g_ptr_array_new_with_free_func(g_free);
+    pthread_mutex_init(&difference->mutex, NULL);
     for (size_t i = 0; i < group->len; i++) {
         const Table *table = group->pdata[i];
         for (size_t j = 0; j < table->ranges->len; j++) {
@@ -37,10 +41,43 @@ void difference_free(Difference *difference)
     g_ptr_array_unref(difference->group);
     g_ptr_array_unref(difference->ranges);
     g_ptr_array_unref(difference->leaves);
+    g_ptr_array_unref(difference->parts);
+    g_clear_pointer(&difference->sketch, sketch_free);
     g_free(difference->source_digests);
     fingerprints_clear(&difference->missing);
     fingerprints_clear(&difference->extra);
     g_free(difference);
+}
+
+uint64_t difference_size_bytes(const Difference *difference)
+{
+    uint64_t size_bytes = 0;
+    for (size_t i = 0; i < difference->group->len; i++)
+        size_bytes += ((const Table *)difference->group->pdata[i])->size_bytes;
+    return size_bytes;
+}
+
+size_t difference_count_shares(const Difference *difference, size_t share_bytes, size_t jobs)
+{
+    uint64_t affordable = 1 + difference_size_bytes(difference) / TABLE_BYTES_PER_SHARE_BYTE / MAX(share_bytes, 1);
+    return (size_t)MIN(affordable, MIN(jobs, difference->ranges->len));
+}
+
+/* Neighbours become one reach, so that a request stays small however large the table is. */
+GArray *difference_share(const Difference *difference, size_t share, size_t shares)
+{
+    GArray *reaches = g_array_new(false, false, sizeof(Reach));
+    size_t count = difference->ranges->len;
+    for (size_t i = count * share / shares; i < count * (share + 1) / shares; i++) {
+        const Range *range = difference->ranges->pdata[i];
+        Reach *before = reaches->len ? &g_array_index(reaches, Reach, reaches->len - 1) : NULL;
+        if (before && before->last->table == range->table && before->last->done
+            && before->last->end_page == range->first_page)
+            before->last = range;
+        else
+            g_array_append_vals(reaches, &(Reach){range, range}, 1);
+    }
+    return reaches;
 }
 
 /* A statement whose rows are a ctid and the table's columns, and whom to show them. */
@@ -66,10 +103,10 @@ static bool read_rows(Session *session, void *data, GError **error)
     return scan && scan_each(scan, reading->visit, reading->data, error);
 }
 
-bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf, uint32_t first_page,
-                          uint32_t end_page, ScanVisitor *visit, void *data, GError **error)
+bool difference_scan_part(const Part *part, Session *session, ScanVisitor *visit, void *data, GError **error)
 {
-    const Table *table = difference_table(difference);
+    const Table *table = difference_table(part->difference);
+    const Leaf *leaf = part->leaf;
     const char *condition = table->source->condition;
     const char *columns = table->select_list->str;
     g_autoptr(GString) sql = g_string_new(NULL);
@@ -77,44 +114,12 @@ bool difference_scan_leaf(const Difference *difference, Session *session, const 
                     *condition ? "SELECT ctid%s%s FROM (SELECT ctid, * FROM ONLY %s %s\n) t WHERE true"
                                : "SELECT ctid%s%s FROM ONLY %s%s WHERE true",
                     *columns ? ", " : "", columns, leaf->name, condition);
-    if (first_page)
-        g_string_append_printf(sql, " AND ctid >= '(%u,0)'", first_page);
-    if (end_page)
-        g_string_append_printf(sql, " AND ctid < '(%u,0)'", end_page);
+    if (part->first_page)
+        g_string_append_printf(sql, " AND ctid >= '(%u,0)'", part->first_page);
+    if (part->end_page)
+        g_string_append_printf(sql, " AND ctid < '(%u,0)'", part->end_page);
     g_string_append(sql, *condition ? " ORDER BY 1" : "");
     return access_read(session, table->run, leaf->name, read_rows, &(Reading){table, sql->str, visit, data}, error);
-}
-
-typedef struct {
-    Difference *difference;
-    Leaf *leaf;
-    Batch *found;
-    ScanVisitor *visit;
-    void *data;
-} Locating;
-
-static bool pick_extra(void *data, const Batch *batch, GError **error)
-{
-    Locating *locating = data;
-    batch_clear(locating->found);
-    for (size_t row = 0; row < batch->count; row++) {
-        if (fingerprints_take(&locating->difference->extra, fingerprint_of_row(batch, row))) {
-            g_array_append_val(locating->leaf->extra_rowids, batch->rows[row].rowid);
-            batch_append(locating->found, batch, row, row + 1);
-        }
-    }
-    return !locating->visit || locating->visit(locating->data, locating->found, error);
-}
-
-bool difference_locate_extra(Difference *difference, Session *session, ScanVisitor *visit, void *data, GError **error)
-{
-    g_autoptr(Batch) found = batch_new();
-    for (size_t i = 0; difference->extra.total > 0 && i < difference->leaves->len; i++) {
-        Locating locating = {difference, difference->leaves->pdata[i], found, visit, data};
-        if (!difference_scan_leaf(difference, session, locating.leaf, 0, 0, pick_extra, &locating, error))
-            return false;
-    }
-    return true;
 }
 
 bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted, GError **error)

@@ -1,6 +1,8 @@
 /* How the rows at one destination differ from the source's. Nothing here changes anything. */
 #pragma once
 
+#include <pthread.h>
+
 #include "agent-target/link/summaries.h"
 #include "common/pg/scan.h"
 
@@ -20,13 +22,22 @@ typedef struct {
     GPtrArray *group;       /* The tables that share the destination. */
     GPtrArray *ranges;      /* Of those, the ones that are compared, as far as each has been read. */
     Digest *source_digests; /* Of each of these. */
-    GPtrArray *leaves;
+    GPtrArray *leaves, *parts;
     Tally source, target;
     bool target_unreadable; /* It has a value that the source's type could not hold. */
 
     DifferenceKind kind;
     Fingerprints missing, extra;
+    Sketch *sketch;        /* While those are looked for. */
+    pthread_mutex_t mutex; /* For the threads that work on it together. */
 } Difference;
+
+/* The pages [first_page, end_page) of a leaf, which one session reads. An end of 0 is none. */
+typedef struct {
+    Difference *difference;
+    Leaf *leaf;
+    uint32_t first_page, end_page;
+} Part;
 
 /* Compares what the ranges of the group have read. */
 Difference *difference_new(GPtrArray *group);
@@ -37,15 +48,18 @@ static inline Table *difference_table(const Difference *difference)
     return difference->group->pdata[0];
 }
 
-/* Shows the rows on the pages [first_page, end_page) of a leaf as the source would send them. An end of 0 is none. */
-MUST_CHECK bool difference_scan_leaf(const Difference *difference, Session *session, const Leaf *leaf,
-                                     uint32_t first_page, uint32_t end_page, ScanVisitor *visit, void *data,
+uint64_t difference_size_bytes(const Difference *difference);
+
+/* Over how many jobs the source's rows are worth sharing out, if each share adds so many bytes on the wire. */
+size_t difference_count_shares(const Difference *difference, size_t share_bytes, size_t jobs);
+
+/* One of those shares, as an array of Reach. */
+GArray *difference_share(const Difference *difference, size_t share, size_t shares);
+
+/* Shows a part's rows as the source would send them. */
+MUST_CHECK bool difference_scan_part(const Part *part, Session *session, ScanVisitor *visit, void *data,
                                      GError **error);
 
-/* Finds the extra rows, which uses them up, notes their rowids in the leaves, and shows them unless `visit` is NULL. */
-MUST_CHECK bool difference_locate_extra(Difference *difference, Session *session, ScanVisitor *visit, void *data,
-                                        GError **error);
-
-/* Deletes the rows that were located, in the session's transaction, and adds them to `deleted`. */
+/* Deletes the rows that the leaves note as extra, in the session's transaction, and adds them to `deleted`. */
 MUST_CHECK bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted,
                                         GError **error);

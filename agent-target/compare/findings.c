@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "agent-target/compare/missing.h"
+#include "agent-target/compare/gathering.h"
 #include "agent-target/load/readable.h"
-#include "agent-target/pool.h"
 #include "common/base/log.h"
 #include "common/pg/copy.h"
 
@@ -22,21 +21,19 @@ typedef struct {
 
 /* The rows that only one side has. */
 typedef struct {
-    Readable *readable;
-    const Table *table;
     Fingerprints keys;
     uint64_t rows;
     GArray *examples;
 } Side;
 
 typedef struct {
-    Difference *difference;
-    GString *text;
-} Paragraph;
+    Side missing, extra;
+} Sides;
 
 typedef struct {
-    Job *job;
-    Pool *pool;
+    const Job *job;
+    GHashTable *sides;    /* Of each difference. */
+    Readable **readables; /* Of each thread, once it needs one. */
 } Describing;
 
 static void example_clear(void *example)
@@ -44,9 +41,9 @@ static void example_clear(void *example)
     g_free(((Example *)example)->text);
 }
 
-static Side side_new(Readable *readable, const Table *table)
+static Side side_new(void)
 {
-    Side side = {readable, table, .examples = g_array_new(false, false, sizeof(Example))};
+    Side side = {.examples = g_array_new(false, false, sizeof(Example))};
     g_array_set_clear_func(side.examples, example_clear);
     return side;
 }
@@ -56,7 +53,14 @@ static void side_clear(Side *side)
     fingerprints_clear(&side->keys);
     g_array_unref(side->examples);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+static void sides_free(void *data)
+{
+    Sides *sides = data;
+    side_clear(&sides->missing);
+    side_clear(&sides->extra);
+    g_free(sides);
+}
 
 static Fingerprint hash_key(const Table *table, const CopyField *fields)
 {
@@ -68,10 +72,26 @@ static Fingerprint hash_key(const Table *table, const CopyField *fields)
     return key;
 }
 
-static bool add_rows(void *data, const Batch *batch, GError **error)
+static char *shorten(const char *row)
 {
-    Side *side = data;
-    const Table *table = side->table;
+    g_autofree char *text = log_printable(row);
+    if (g_utf8_strlen(text, -1) <= EXAMPLE_CHARACTERS)
+        return g_steal_pointer(&text);
+    g_autofree char *beginning = g_utf8_substring(text, 0, EXAMPLE_CHARACTERS);
+    return g_strconcat(beginning, "...", NULL);
+}
+
+/* Tables that share a destination have the same columns in the same order. */
+static bool add_rows(void *data, const Gathered *gathered, GError **error)
+{
+    const Describing *describing = data;
+    Sides *sides = g_hash_table_lookup(describing->sides, gathered->difference);
+    Side *side = gathered->missing ? &sides->missing : &sides->extra;
+    const Table *table = difference_table(gathered->difference);
+    const Batch *batch = gathered->batch;
+    Readable **readable = &describing->readables[gathered->thread];
+    if (!*readable)
+        *readable = readable_new(describing->job->options->db, NULL, gathered->session);
     g_autofree CopyField *fields = g_new(CopyField, table->columns->len);
     for (size_t row = 0; row < batch->count; row++, side->rows++) {
         if (!copy_split_row(batch, row, fields, table->columns->len, error))
@@ -82,20 +102,12 @@ static bool add_rows(void *data, const Batch *batch, GError **error)
         if (side->examples->len == KEPT_EXAMPLES)
             continue;
         g_autofree char *whole = NULL, *key = NULL;
-        if (!readable_row(side->readable, table, batch, row, &whole, &key, error))
+        if (!readable_row(*readable, table, batch, row, &whole, &key, error))
             return false;
-        example.text = log_printable(key ? key : whole);
+        example.text = shorten(key ? key : whole);
         g_array_append_val(side->examples, example);
     }
     return true;
-}
-
-/* Tables that share a destination have the same columns in the same order. */
-static bool add_fetched_rows(void *side, Table *table, const Batch *batch, ProtobufCBinaryData packed, GError **error)
-{
-    (void)table;
-    (void)packed;
-    return add_rows(side, batch, error);
 }
 
 /* Shows examples whose keys are, or are not, among `changed`. */
@@ -104,12 +116,9 @@ static void append_examples(GString *text, const char *label, const Side *side, 
 {
     for (guint i = 0, shown = 0; i < side->examples->len && shown < SHOWN_EXAMPLES; i++) {
         const Example *example = &g_array_index(side->examples, Example, i);
-        if ((changed->counts && g_hash_table_contains(changed->counts, GSIZE_TO_POINTER(example->key))) != are_changed)
+        if (fingerprints_ever_had(changed, example->key) != are_changed)
             continue;
-        bool cut = g_utf8_strlen(example->text, -1) > EXAMPLE_CHARACTERS;
-        g_autofree char *shortened =
-            cut ? g_utf8_substring(example->text, 0, EXAMPLE_CHARACTERS) : g_strdup(example->text);
-        g_string_append_printf(text, "  %-8s %s%s\n", label, shortened, cut ? "..." : "");
+        g_string_append_printf(text, "  %-8s %s\n", label, example->text);
         shown++;
     }
 }
@@ -130,62 +139,45 @@ static void append_counts(GString *text, Side *missing, Side *extra)
     append_examples(text, "changed", missing, &changed, true);
 }
 
-static bool describe(void *context, void *item, Session *session, GError **error)
+static void describe(const Difference *difference, Sides *sides, GString *text)
 {
-    const Describing *describing = context;
-    Job *job = describing->job;
-    Paragraph *paragraph = item;
-    Difference *difference = paragraph->difference;
-    const Table *table = difference_table(difference);
-    g_autofree char *label = log_printable(table_destination_label(table));
-    g_string_printf(paragraph->text, "%s: ", label);
-    if (difference->target_unreadable) {
-        g_string_append(paragraph->text, "it holds a value that the source's type cannot\n");
-        return true;
-    }
-    if (difference->kind == DIFFERENCE_VAST) {
-        g_string_append_printf(paragraph->text,
+    g_autofree char *label = log_printable(table_destination_label(difference_table(difference)));
+    g_string_append_printf(text, "%s: ", label);
+    if (difference->target_unreadable)
+        g_string_append(text, "it holds a value that the source's type cannot\n");
+    else if (difference->kind == DIFFERENCE_VAST)
+        g_string_append_printf(text,
                                "about %" PRIu64
                                " rows are at one end only, which is too many to list. The source has %" PRIu64
                                " rows, and the target %" PRIu64 "\n",
                                tally_estimate(&difference->source, &difference->target), difference->source.digest.rows,
                                difference->target.digest.rows);
-        return true;
-    }
-
-    g_autoptr(Readable) readable = readable_new(job->options->db, pool_stop(describing->pool), session);
-    g_auto(Side) missing = side_new(readable, table), extra = side_new(readable, table);
-    MissingFetch fetch = {job->source,
-                          LINK_FIRST_JOB + pool_thread_index(),
-                          WIRE_DEFAULT_FETCH_COUNT,
-                          pool_stop(describing->pool),
-                          add_fetched_rows,
-                          &missing};
-    if (!missing_fetch(difference, &fetch, error)
-        || !difference_locate_extra(difference, session, add_rows, &extra, error))
-        return false;
-    append_counts(paragraph->text, &missing, &extra);
-    return true;
+    else
+        append_counts(text, &sides->missing, &sides->extra);
 }
 
 bool findings_describe(Job *job, const GPtrArray *differences, GString *text, size_t *count, GError **error)
 {
-    g_autofree Paragraph *paragraphs = g_new(Paragraph, differences->len);
-    Describing describing = {job};
-    g_autoptr(Pool) pool = describing.pool =
-        pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &describing);
-    size_t differing = 0;
+    g_autoptr(GHashTable) sides = g_hash_table_new_full(NULL, NULL, NULL, sides_free);
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
     for (size_t i = 0; i < differences->len; i++) {
-        if (((Difference *)differences->pdata[i])->kind == DIFFERENCE_NONE)
-            continue;
-        paragraphs[differing] = (Paragraph){differences->pdata[i], g_string_new(NULL)};
-        pool_add(pool, describe, &paragraphs[differing++]);
+        Difference *difference = differences->pdata[i];
+        if (difference->kind == DIFFERENCE_KNOWN) {
+            g_ptr_array_add(listed, difference);
+            g_hash_table_insert(sides, difference, g_memdup2(&(Sides){side_new(), side_new()}, sizeof(Sides)));
+        }
     }
-    bool described = pool_wait(pool, error);
-    for (size_t i = 0; i < differing; i++) {
-        g_autoptr(GString) paragraph = paragraphs[i].text;
-        g_string_append(text, paragraph->str);
+    g_autofree Readable **readables = g_new0(Readable *, gathering_threads(job));
+    bool gathered = gathering_run(job, listed, add_rows, &(Describing){job, sides, readables}, error);
+    for (size_t i = 0; i < gathering_threads(job); i++)
+        g_clear_pointer(&readables[i], readable_free);
+
+    for (size_t i = 0; gathered && i < differences->len; i++) {
+        const Difference *difference = differences->pdata[i];
+        if (difference->kind != DIFFERENCE_NONE) {
+            describe(difference, g_hash_table_lookup(sides, difference), text);
+            ++*count;
+        }
     }
-    *count += differing;
-    return described;
+    return gathered;
 }

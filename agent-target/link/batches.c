@@ -73,6 +73,7 @@ WireGetRequest *batches_resume(BatchStream *stream, const Source *source, uint32
         WIRE_ADD(read, rowid_cache, wire_rowid(stream->position));
     WIRE_ADD(request, reads, read);
     g_string_truncate(stream->pieces, 0);
+    stream->read = 0;
     stream->called = true;
     return request;
 }
@@ -88,22 +89,30 @@ bool batches_receive(BatchStream *stream, WireGetResponse *response, WireGetResp
     if (!batches_unpack(stream->decoder, *whole, stream->batch, error))
         return false;
     const Batch *batch = stream->batch;
-    if (stream->ended || (batch->count > 0 && batch->rows[0].rowid <= stream->position))
+    if (stream->ended || (*whole)->read != stream->read
+        || (batch->count > 0 && batch->rows[0].rowid <= stream->position))
         return error_set(error, ERROR_MALFORMED, "the source agent sent rows out of turn");
     stream->ended = (*whole)->status == GET_STATUS(END);
     stream->position = batch->count ? batch->rows[batch->count - 1].rowid : stream->position;
+    stream->progressed = true;
     return true;
+}
+
+void batches_next_read(BatchStream *stream)
+{
+    stream->position = 0;
+    stream->ended = false;
+    stream->read++;
 }
 
 bool batches_drain(BatchStream *stream, Source *source, size_t lane, const LinkCall *call, const Stop *stop,
                    GError **error)
 {
     do {
-        Rowid position = stream->position;
-        stream->called = false;
+        stream->called = stream->progressed = false;
         if (!link_stream(source->link, lane, call, stop, error))
             return false;
-        if (stream->called && !stream->ended && stream->position == position)
+        if (stream->called && !stream->progressed)
             return error_set(error, ERROR_MALFORMED, "the source agent sent no rows");
     } while (stream->called);
     return true;

@@ -16,13 +16,14 @@ MUST_CHECK bool batches_assemble(GString **pieces, WireGetResponse *response, Wi
 /* Replaces `batch` with the rows of a whole response, and fails unless they have the digest that the source gave. */
 MUST_CHECK bool batches_unpack(Decoder *decoder, const WireGetResponse *whole, Batch *batch, GError **error);
 
-/* The batches of one read, over as many calls as that takes. */
+/* The batches of one read, or of several in turn, over as many calls as that takes. */
 typedef struct {
     GString *pieces;
     Decoder *decoder;
     Batch *batch;   /* The latest. */
     Rowid position; /* Of its last row. */
-    bool ended, called;
+    uint32_t read;  /* Its place in the current call. */
+    bool ended, called, progressed;
 } BatchStream;
 
 BatchStream batches_stream(void);
@@ -34,6 +35,9 @@ WireGetRequest *batches_resume(BatchStream *stream, const Source *source, uint32
 /* For its `receive`: sets `*whole`, and the stream's batch, if the response ends a batch. */
 MUST_CHECK bool batches_receive(BatchStream *stream, WireGetResponse *response, WireGetResponse **whole,
                                 GError **error);
+
+/* Goes on to the read that follows the one that has ended. */
+void batches_next_read(BatchStream *stream);
 
 /* Makes the call again and again, until its `request` gives NULL. */
 MUST_CHECK bool batches_drain(BatchStream *stream, Source *source, size_t lane, const LinkCall *call, const Stop *stop,

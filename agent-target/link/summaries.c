@@ -7,25 +7,68 @@ enum {
     MAX_LARGE_OBJECTS = 100000000
 };
 
-/* Job N of `stride` takes every stride-th item from the Nth on. */
+struct SketchOrder {
+    Sketch *sketch;
+    GArray *reaches;
+};
+
+/* Job N of `stride` asks for every stride-th item from the Nth on, and for many in each call. */
 typedef struct {
     Source *source;
+    LinkCall call;
     const GPtrArray *items;
-    ReadMaker *make_read;
+    ReadMaker *make_read; /* These two are for digests, */
     Tally *tallies;
     size_t lane, next, stride;
+    GString *cells; /* and this is what has come of the next sketch. */
     Stop *stop;
     GError *error;
     pthread_t thread;
-} DigestJob;
+} Asker;
+
+static void *ask(void *data)
+{
+    Asker *asker = data;
+    g_autoptr(GString) cells = asker->cells = g_string_new(NULL);
+    asker->call.data = asker;
+    while (!asker->error && asker->next < asker->items->len) {
+        size_t first = asker->next;
+        if (link_stream(asker->source->link, asker->lane, &asker->call, asker->stop, &asker->error)
+            && (asker->next == first || cells->len > 0))
+            error_set(&asker->error, ERROR_MALFORMED, "the source agent sent less than it was asked for");
+    }
+    if (asker->error)
+        stop_raise(asker->stop);
+    return NULL;
+}
+
+static bool ask_side_by_side(Asker model, size_t jobs, GError **error)
+{
+    Stop stop = {0};
+    g_autofree Asker *askers = g_new(Asker, jobs);
+    for (size_t i = 0; i < jobs; i++) {
+        askers[i] = model;
+        askers[i].lane = LINK_FIRST_JOB + i;
+        askers[i].next = i;
+        askers[i].stride = jobs;
+        askers[i].stop = &stop;
+        askers[i].thread = thread_start(ask, &askers[i]);
+    }
+    g_autoptr(GError) cause = NULL;
+    for (size_t i = 0; i < jobs; i++) {
+        pthread_join(askers[i].thread, NULL);
+        error_keep_cause(&cause, askers[i].error);
+    }
+    return !cause || error_pass(error, &cause);
+}
 
 static void *request_digests(void *data)
 {
-    const DigestJob *job = data;
+    const Asker *asker = data;
     WireDigestRequest *request = wire_digest_request_new();
-    request->lease = g_strdup(job->source->catalog->lease);
-    for (size_t i = job->next; i < job->items->len && request->n_reads < WIRE_MAX_READS; i += job->stride)
-        WIRE_ADD(request, reads, job->make_read(job->items->pdata[i]));
+    request->lease = g_strdup(asker->source->catalog->lease);
+    for (size_t i = asker->next; i < asker->items->len && request->n_reads < WIRE_MAX_READS; i += asker->stride)
+        WIRE_ADD(request, reads, asker->make_read(asker->items->pdata[i]));
     if (request->n_reads == 0)
         g_clear_pointer(&request, wire_free);
     return request;
@@ -33,99 +76,98 @@ static void *request_digests(void *data)
 
 static bool receive_digest(void *data, void *response, GError **error)
 {
-    DigestJob *job = data;
+    Asker *asker = data;
     g_autoptr(WireDigest) digest = response;
-    if (job->next >= job->items->len)
+    if (asker->next >= asker->items->len)
         return error_set(error, ERROR_MALFORMED, "the source agent sent too many digests");
-    Tally *tally = &job->tallies[job->next];
+    Tally *tally = &asker->tallies[asker->next];
     *tally = (Tally){digest_from_wire(digest)};
     for (size_t i = 0; i < MIN(digest->n_tally, TALLY_BUCKETS); i++)
         tally->buckets[i] = (uint32_t)digest->tally[i];
-    job->next += job->stride;
+    asker->next += asker->stride;
     return true;
-}
-
-static void *run_digest_job(void *data)
-{
-    DigestJob *job = data;
-    LinkCall call = {&RPC_GET_DIGESTS, request_digests, receive_digest, job};
-    while (!job->error && job->next < job->items->len) {
-        size_t first = job->next;
-        if (link_stream(job->source->link, job->lane, &call, job->stop, &job->error) && job->next == first)
-            error_set(&job->error, ERROR_MALFORMED, "the source agent sent no digests");
-    }
-    if (job->error)
-        stop_raise(job->stop);
-    return NULL;
 }
 
 bool summaries_read_tallies(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs, Tally *tallies,
                             GError **error)
 {
-    Stop stop = {0};
-    g_autofree DigestJob *all = g_new(DigestJob, jobs);
-    for (size_t i = 0; i < jobs; i++) {
-        all[i] = (DigestJob){source, items, make_read, tallies, LINK_FIRST_JOB + i, i, jobs, &stop};
-        all[i].thread = thread_start(run_digest_job, &all[i]);
-    }
-    g_autoptr(GError) cause = NULL;
-    for (size_t i = 0; i < jobs; i++) {
-        pthread_join(all[i].thread, NULL);
-        error_keep_cause(&cause, all[i].error);
-    }
-    return !cause || error_pass(error, &cause);
+    return ask_side_by_side(
+        (Asker){source, {&RPC_GET_DIGESTS, request_digests, receive_digest}, items, make_read, tallies}, jobs, error);
 }
 
-typedef struct {
-    const char *lease;
-    const GPtrArray *ranges;
-    SketchShape shape;
-    GString *packed;
-} SketchCall;
-
-static void *request_sketch(void *data)
+WireRead *reach_read(Reach reach)
 {
-    SketchCall *call = data;
+    WireRead *read = range_read_so_far(reach.last);
+    read->first_page = reach.first->first_page;
+    return read;
+}
+
+SketchOrder *sketch_order_new(Sketch *sketch, GArray *reaches)
+{
+    return g_memdup2(&(SketchOrder){sketch, reaches}, sizeof(SketchOrder));
+}
+
+void sketch_order_free(SketchOrder *order)
+{
+    g_array_unref(order->reaches);
+    g_free(order);
+}
+
+static WireFurtherSketch *describe_order(const SketchOrder *order)
+{
+    WireFurtherSketch *wanted = wire_further_sketch_new();
+    SketchShape shape = sketch_shape(order->sketch);
+    wanted->cells = shape.cells;
+    wanted->slice = shape.slice;
+    wanted->slices = shape.slices;
+    for (guint i = 0; i < order->reaches->len; i++)
+        WIRE_ADD(wanted, reads, reach_read(g_array_index(order->reaches, Reach, i)));
+    return wanted;
+}
+
+static void *request_sketches(void *data)
+{
+    Asker *asker = data;
+    g_string_truncate(asker->cells, 0);
+    if (asker->next >= asker->items->len)
+        return NULL;
+    g_autoptr(WireFurtherSketch) first = describe_order(asker->items->pdata[asker->next]);
     WireSketchRequest *request = wire_sketch_request_new();
-    request->lease = g_strdup(call->lease);
-    request->cells = call->shape.cells;
-    request->slice = call->shape.slice;
-    request->slices = call->shape.slices;
-    for (size_t i = 0; i < call->ranges->len; i++) {
-        const Range *range = call->ranges->pdata[i], *before = i ? call->ranges->pdata[i - 1] : NULL;
-        WireRead *read = range_read_so_far(range);
-        /* Neighbours become one read, so that the request stays small however large the table is. */
-        if (before && before->table == range->table && before->done && before->end_page == range->first_page) {
-            read->first_page = request->reads[request->n_reads - 1]->first_page;
-            wire_free(request->reads[request->n_reads - 1]);
-            request->reads[request->n_reads - 1] = read;
-        } else {
-            WIRE_ADD(request, reads, read);
-        }
+    request->lease = g_strdup(asker->source->catalog->lease);
+    request->cells = first->cells;
+    request->slice = first->slice;
+    request->slices = first->slices;
+    for (size_t i = 0; i < first->n_reads; i++)
+        WIRE_ADD(request, reads, wire_copy(first->reads[i]));
+    for (size_t i = asker->next + asker->stride, reads = first->n_reads; i < asker->items->len; i += asker->stride) {
+        const SketchOrder *order = asker->items->pdata[i];
+        if ((reads += order->reaches->len) > WIRE_MAX_READS)
+            break;
+        WIRE_ADD(request, further, describe_order(order));
     }
-    g_string_truncate(call->packed, 0);
     return request;
 }
 
-static bool receive_sketch(void *data, void *response, GError **error)
+static bool receive_cells(void *data, void *response, GError **error)
 {
-    SketchCall *call = data;
+    Asker *asker = data;
     g_autoptr(WireSketchResponse) part = response;
-    g_string_append_len(call->packed, (const char *)part->cells.data, (gssize)part->cells.len);
-    return call->packed->len <= (size_t)call->shape.cells * SKETCH_CELL_BYTES
-        || error_set(error, ERROR_MALFORMED, "the source agent sent too large a sketch");
+    const SketchOrder *order = asker->next < asker->items->len ? asker->items->pdata[asker->next] : NULL;
+    size_t size = order ? (size_t)sketch_shape(order->sketch).cells * SKETCH_CELL_BYTES : 0;
+    if (!order || part->cells.len > size - asker->cells->len)
+        return error_set(error, ERROR_MALFORMED, "the source agent sent too large a sketch");
+    g_string_append_len(asker->cells, (const char *)part->cells.data, (gssize)part->cells.len);
+    if (asker->cells->len == size) {
+        sketch_subtract(order->sketch, (const uint8_t *)asker->cells->str);
+        g_string_truncate(asker->cells, 0);
+        asker->next += asker->stride;
+    }
+    return true;
 }
 
-GString *summaries_read_sketch(Source *source, size_t lane, const GPtrArray *ranges, SketchShape shape,
-                               const Stop *stop, GError **error)
+bool summaries_subtract_sketches(Source *source, const GPtrArray *orders, size_t jobs, GError **error)
 {
-    g_autoptr(GString) packed = g_string_new(NULL);
-    SketchCall call = {source->catalog->lease, ranges, shape, packed};
-    bool read = link_stream(source->link, lane, &(LinkCall){&RPC_GET_SKETCH, request_sketch, receive_sketch, &call},
-                            stop, error)
-        && (packed->len == (size_t)shape.cells * SKETCH_CELL_BYTES
-            || error_set(error, ERROR_MALFORMED, "the source agent sent too small a sketch"));
-    return read ? g_steal_pointer(&packed) : NULL;
+    return ask_side_by_side((Asker){source, {&RPC_GET_SKETCH, request_sketches, receive_cells}, orders}, jobs, error);
 }
 
 typedef struct {

@@ -2,61 +2,13 @@
 
 #include <inttypes.h>
 
-#include "agent-target/compare/missing.h"
+#include "agent-target/compare/difference.h"
+#include "agent-target/compare/staging.h"
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/large_objects.h"
-#include "agent-target/pool.h"
 #include "agent-target/schema/suspension.h"
 #include "agent-target/sql.h"
 #include "common/codec/codec.h"
-
-typedef struct {
-    Job *job;
-    Pool *pool;
-} Staging;
-
-typedef struct {
-    Session *session;
-    Report *report;
-    int64_t batches;
-} Stager;
-
-static bool stage_batch(void *data, Table *table, const Batch *batch, ProtobufCBinaryData packed, GError **error)
-{
-    Stager *stager = data;
-    Parameters parameters = PARAMS(NUMBER(table->id), NUMBER(stager->batches), (const char *)packed.data);
-    parameters.lengths = (const int[]){0, 0, (int)packed.len};
-    parameters.formats = (const int[]){0, 0, 1};
-    stager->batches++;
-    report_traffic(stager->report, packed.len, batch->data->len);
-    g_autoptr(PGresult) staged =
-        session_query_often(stager->session, "INSERT INTO longhaul.Stage VALUES ($1, $2, $3)", parameters, error);
-    return staged != NULL;
-}
-
-static bool stage(void *context, void *item, Session *session, GError **error)
-{
-    const Staging *staging = context;
-    Job *job = staging->job;
-    Difference *difference = item;
-    MissingFetch fetch = {job->source,
-                          LINK_FIRST_JOB + pool_thread_index(),
-                          (uint32_t)job->properties->fetch_count,
-                          pool_stop(staging->pool),
-                          stage_batch,
-                          &(Stager){session, job->report}};
-    return missing_fetch(difference, &fetch, error)
-        && (difference->kind == DIFFERENCE_VAST || difference_locate_extra(difference, session, NULL, NULL, error));
-}
-
-static bool stage_all(Job *job, const GPtrArray *differences, GError **error)
-{
-    Staging staging = {job};
-    g_autoptr(Pool) pool = staging.pool = pool_new(job->options->db, (size_t)job->options->jobs, &staging);
-    for (size_t i = 0; i < differences->len; i++)
-        pool_add(pool, stage, differences->pdata[i]);
-    return pool_wait(pool, error);
-}
 
 static void *find_leader(GHashTable *leaders, void *member)
 {
@@ -277,7 +229,7 @@ bool repair_run(Job *job, GError **error)
         return true;
 
     report_stage(job->report, "fetching the rows that differ");
-    if (!session_run(job->session, "DELETE FROM longhaul.Stage", error) || !stage_all(job, differing, error))
+    if (!session_run(job->session, "DELETE FROM longhaul.Stage", error) || !staging_run(job, differing, error))
         return false;
     report_stage(job->report, "repairing");
     g_autoptr(GPtrArray) groups = group_linked(job->session, differing, error);

@@ -151,6 +151,11 @@ void encoder_start_table(Encoder *encoder, const uint32_t *types, size_t column_
     encoder->new_table = true;
 }
 
+void encoder_restart(Encoder *encoder)
+{
+    encoder->shared.batch_number = 0;
+}
+
 void encoder_set_effort(Encoder *encoder, int effort)
 {
     encoder->effort = CLAMP(effort, CODEC_MIN_EFFORT, CODEC_MAX_EFFORT);
@@ -317,7 +322,7 @@ bool encoder_encode(Encoder *encoder, const Batch *batch, GString *packed, GErro
     if (write_rows(encoder, batch, packed))
         return true;
     /* No decoder will see the slices that were written, so the next batch must not build on them. */
-    encoder->shared.batch_number = 0;
+    encoder_restart(encoder);
     return error_set(error, ERROR_FAILED, "could not encode a batch: a row does not have %zu columns", column_count);
 }
 

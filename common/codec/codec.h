@@ -27,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Encoder, encoder_free)
  */
 void encoder_start_table(Encoder *encoder, const uint32_t *types, size_t column_count);
 
+/* Makes the next batch one that a decoder can take without any before it. */
+void encoder_restart(Encoder *encoder);
+
 /* Sets how hard the following batches are compressed. It may change between any two, but zstd then forgets its text. */
 void encoder_set_effort(Encoder *encoder, int effort);
 

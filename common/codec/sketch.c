@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/thread.h"
+
 /* Sums are taken modulo this prime, so that a row which differs n times can be had back by dividing by n. */
 static const uint64_t PRIME = (UINT64_C(1) << 61) - 1;
 
@@ -22,6 +24,7 @@ struct Sketch {
     SketchShape shape;
     size_t part_cells;
     Cell *cells;
+    pthread_mutex_t mutex;
 };
 
 Fingerprint fingerprint_of_row(const Batch *batch, size_t row)
@@ -48,6 +51,11 @@ bool fingerprints_take(Fingerprints *set, Fingerprint fingerprint)
     g_hash_table_insert(set->counts, key, GSIZE_TO_POINTER(count - 1));
     set->total--;
     return true;
+}
+
+bool fingerprints_ever_had(const Fingerprints *set, Fingerprint fingerprint)
+{
+    return set->counts && g_hash_table_contains(set->counts, GSIZE_TO_POINTER(fingerprint));
 }
 
 size_t fingerprints_list(const Fingerprints *set, Fingerprint *list, size_t max)
@@ -120,7 +128,7 @@ Sketch *sketch_new(SketchShape shape, GError **error)
         return NULL;
     }
     Sketch *sketch = g_new(Sketch, 1);
-    *sketch = (Sketch){shape, shape.cells / PARTS, g_new0(Cell, shape.cells)};
+    *sketch = (Sketch){shape, shape.cells / PARTS, g_new0(Cell, shape.cells), PTHREAD_MUTEX_INITIALIZER};
     return sketch;
 }
 
@@ -128,6 +136,11 @@ void sketch_free(Sketch *sketch)
 {
     g_free(sketch->cells);
     g_free(sketch);
+}
+
+SketchShape sketch_shape(const Sketch *sketch)
+{
+    return sketch->shape;
 }
 
 /* An independent 32-bit hash of the fingerprint for each `which`. */
@@ -159,6 +172,7 @@ static Cell cell_minus(Cell a, Cell b)
 
 void sketch_add_rows(Sketch *sketch, const Batch *batch)
 {
+    LOCKED(&sketch->mutex);
     for (size_t row = 0; row < batch->count; row++) {
         Fingerprint fingerprint = fingerprint_of_row(batch, row);
         if (sketch->shape.slices > 1 && fingerprint % sketch->shape.slices != sketch->shape.slice)
@@ -183,6 +197,18 @@ void sketch_pack(const Sketch *sketch, size_t first, size_t end, uint8_t *packed
     for (size_t i = first; i < end; i++) {
         Cell cell = cell_swapped(sketch->cells[i]);
         memcpy(packed + (i - first) * sizeof cell, &cell, sizeof cell);
+    }
+}
+
+void sketch_subtract(Sketch *sketch, const uint8_t *packed)
+{
+    LOCKED(&sketch->mutex);
+    for (size_t i = 0; i < sketch->shape.cells; i++) {
+        Cell other;
+        memcpy(&other, packed + i * sizeof other, sizeof other);
+        other = cell_swapped(other);
+        other.sum %= PRIME;
+        sketch->cells[i] = cell_minus(sketch->cells[i], other);
     }
 }
 
@@ -211,17 +237,11 @@ static bool is_pure(const Sketch *sketch, size_t index, Fingerprint *fingerprint
         && cell_of(sketch, *fingerprint, index / sketch->part_cells) == index;
 }
 
-bool sketch_decode(Sketch *sketch, const uint8_t *packed, Fingerprints *ours, Fingerprints *theirs)
+bool sketch_decode(Sketch *sketch, Fingerprints *ours, Fingerprints *theirs)
 {
     g_autoptr(GArray) candidates = g_array_sized_new(false, false, sizeof(uint32_t), sketch->shape.cells);
-    for (uint32_t i = 0; i < sketch->shape.cells; i++) {
-        Cell other;
-        memcpy(&other, packed + (size_t)i * sizeof other, sizeof other);
-        other = cell_swapped(other);
-        other.sum %= PRIME;
-        sketch->cells[i] = cell_minus(sketch->cells[i], other);
+    for (uint32_t i = 0; i < sketch->shape.cells; i++)
         g_array_append_val(candidates, i);
-    }
 
     /* Taking a pure cell's row out of its other cells may leave them pure. Honest cells are each pure only once. */
     for (uint32_t peeled = 0; candidates->len > 0 && peeled < sketch->shape.cells;) {

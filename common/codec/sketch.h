@@ -23,6 +23,9 @@ void fingerprints_add(Fingerprints *set, Fingerprint fingerprint, uint64_t count
 /* Removes one occurrence, if there is one. */
 bool fingerprints_take(Fingerprints *set, Fingerprint fingerprint);
 
+/* Whether it has one, or had one that was taken. */
+bool fingerprints_ever_had(const Fingerprints *set, Fingerprint fingerprint);
+
 /* Writes up to `max` occurrences to `list`, and returns how many. */
 size_t fingerprints_list(const Fingerprints *set, Fingerprint *list, size_t max);
 
@@ -67,13 +70,18 @@ MUST_CHECK Sketch *sketch_new(SketchShape shape, GError **error);
 void sketch_free(Sketch *sketch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sketch, sketch_free)
 
+SketchShape sketch_shape(const Sketch *sketch);
+
+/* Several threads may call these two at once. `packed` is all the cells of a sketch of some of the other side's rows.
+ */
 void sketch_add_rows(Sketch *sketch, const Batch *batch);
+void sketch_subtract(Sketch *sketch, const uint8_t *packed);
 
 /* Writes SKETCH_CELL_BYTES for each of the cells [first, end). */
 void sketch_pack(const Sketch *sketch, size_t first, size_t end, uint8_t *packed);
 
 /*
- * Given all the packed cells of the other side's sketch, adds the rows that only this side has to `ours`, and the
+ * Once the other side's rows have been subtracted, adds the rows that only this side has to `ours`, and the
  * others to `theirs`. Returns false if the sketch was too small or the bytes make no sense. It uses the sketch up.
  */
-bool sketch_decode(Sketch *sketch, const uint8_t *packed, Fingerprints *ours, Fingerprints *theirs);
+bool sketch_decode(Sketch *sketch, Fingerprints *ours, Fingerprints *theirs);

@@ -157,7 +157,8 @@ static void fuzz_sketch(Span input)
         packed[i] ^= input.bytes[i];
 
     g_auto(Fingerprints) only_ours = {0}, only_theirs = {0};
-    if (sketch_decode(ours, packed, &only_ours, &only_theirs) && input.size == 0)
+    sketch_subtract(ours, packed);
+    if (sketch_decode(ours, &only_ours, &only_theirs) && input.size == 0)
         EXPECT(only_theirs.total <= batch->count);
 }
 

@@ -100,7 +100,8 @@ static bool reconcile(const Pair *pair, SketchShape shape)
     for (; shape.slice < shape.slices; shape.slice++) {
         g_autoptr(Sketch) sketch = sketch_of(pair->ours, shape);
         g_autofree uint8_t *packed = packed_sketch_of(pair->theirs, shape);
-        if (!sketch_decode(sketch, packed, &ours, &theirs))
+        sketch_subtract(sketch, packed);
+        if (!sketch_decode(sketch, &ours, &theirs))
             return false;
     }
     assert_same_multiset(&ours, &pair->only_ours);
@@ -186,7 +187,8 @@ Test(sketch, with_a_flipped_bit_or_of_garbage_is_not_decoded)
                 seed % 3 == 1 ? (uint8_t)g_rand_int(pair.random) : EXTREMES[g_rand_int(pair.random) % sizeof EXTREMES];
 
         g_auto(Fingerprints) ours = {0}, theirs = {0};
-        cr_assert_not(sketch_decode(sketch, packed, &ours, &theirs), "seed %u", seed);
+        sketch_subtract(sketch, packed);
+        cr_assert_not(sketch_decode(sketch, &ours, &theirs), "seed %u", seed);
     }
 }
 
