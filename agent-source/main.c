@@ -2,10 +2,13 @@
 #include <stddef.h>
 
 #include "agent-source/exports_file.h"
+#include "agent-source/extract/monitor.h"
 #include "agent-source/options.h"
 #include "common/base/stop.h"
 #include "common/config/invocation.h"
+#include "common/display/log_files.h"
 #include "common/manager/manager.h"
+#include "common/setfile/inspect.h"
 
 #define FIELD(name) offsetof(SourceOptions, name)
 #define WEEK_MS (INT64_C(7) * 24 * 3600 * 1000)
@@ -13,9 +16,19 @@
 enum {
     PAIR,
     SERVE,
+    EXTRACT,
+    INSPECT,
 };
 
-static ExitStatus (*const RUN[])(const SourceOptions *, GError **) = {[PAIR] = pair_command, [SERVE] = serve_command};
+#define FOR_EXPORTS (FOR(SERVE) | FOR(EXTRACT))
+
+static ExitStatus inspect_command(const SourceOptions *options, GError **error)
+{
+    return inspect_set_file(options->invocation->arguments[0], options->json, error);
+}
+
+static ExitStatus (*const RUN[])(const SourceOptions *, GError **) = {
+    [PAIR] = pair_command, [SERVE] = serve_command, [EXTRACT] = extract_command, [INSPECT] = inspect_command};
 
 static const Command COMMANDS[] = {
     [PAIR] = {"pair", "Make the certificates by which the two agents know each other.",
@@ -31,6 +44,16 @@ static const Command COMMANDS[] = {
                "tables from being dropped or rewritten. SIGHUP makes it read its exports and certificates again.",
                .examples = {"--db postgresql:///shop --listen 0.0.0.0:7543 --tls certs/source",
                             "--config source.yaml"}},
+    [EXTRACT] =
+        {"extract", "Write a database, or a subset of it, to a set file.",
+         "Writes one snapshot's schema and rows to a compressed, checksummed file, which \"longhaul-target copy "
+         "--from-file\" loads without a source agent. It only reads the database. The file gets its name when "
+         "it is whole, and replaces an earlier set file. Each table's counts are printed at the end, also after "
+         "SIGINT or SIGTERM, and at any time on SIGUSR1.",
+         .examples = {"--db postgresql:///shop --out shop.lhset",
+                      "--db postgresql:///shop --subset brazil.yaml --dry-run",
+                      "--db postgresql:///shop --subset brazil.yaml --watch"}},
+    [INSPECT] = INSPECT_COMMAND,
     {0},
 };
 
@@ -43,11 +66,11 @@ static const Setting SETTINGS[] = {
     {"renew", NULL, SETTING_SWITCH, FIELD(renew), FOR(PAIR),
      "Give the authority and every certificate in DIR ten years from now. Keys, names and hosts stay."},
 
-    {"db", "URI", SETTING_TEXT, FIELD(db), FOR(SERVE),
+    {"db", "URI", SETTING_TEXT, FIELD(db), FOR_EXPORTS,
      "The source database, as any libpq connection string. libpq's environment, service and password files apply."},
-    {"subset", "FILE", SETTING_TEXT, FIELD(subset), FOR(SERVE),
+    {"subset", "FILE", SETTING_TEXT, FIELD(subset), FOR_EXPORTS,
      "Take only the rows of db that this file's rules choose, with its masks applied."},
-    {"exports", NULL, SETTING_RECORDS, FIELD(exports), FOR(SERVE),
+    {"exports", NULL, SETTING_RECORDS, FIELD(exports), FOR_EXPORTS,
      "In place of db, a list of what to offer. Where there are several and any has tables or exclude, each must list "
      "its clients.",
      .record = &EXPORT_RECORD},
@@ -58,12 +81,33 @@ static const Setting SETTINGS[] = {
      "Serve Prometheus metrics at this address, over plain HTTP.", .needs_port = true},
     {"lease-timeout", "TIME", SETTING_DURATION, FIELD(lease_timeout_ms), FOR(SERVE),
      "How long a lease lasts without a call from its target.", .preset = "30min", .min = 1, .max = WEEK_MS},
-    {"max-blocking", "TIME", SETTING_DURATION, FIELD(max_blocking_ms), FOR(SERVE),
+    {"lease-timeout", "TIME", SETTING_DURATION, FIELD(lease_timeout_ms), FOR(EXTRACT),
+     "How long --watch keeps its snapshot while the rules are not saved.", .preset = "30min", .min = 1000,
+     .max = WEEK_MS},
+    {"max-blocking", "TIME", SETTING_DURATION, FIELD(max_blocking_ms), FOR_EXPORTS,
      "How long a lease may keep another session's DDL waiting before it is given up.", .preset = "10s", .max = WEEK_MS},
     {"max-leases", "N", SETTING_NUMBER, FIELD(max_leases), FOR(SERVE), "The most leases to hold at once.",
      .preset = "8", .min = 1, .max = 1024},
     {"max-calls", "N", SETTING_NUMBER, FIELD(max_calls), FOR(SERVE), "The most calls to serve at once.", .preset = "64",
      .min = 1, .max = 1024},
+
+    {"export", "NAME", SETTING_TEXT, FIELD(export_name), FOR(EXTRACT),
+     "Which of the exports in the file of --config to extract."},
+    {"out", "SETFILE", SETTING_TEXT, FIELD(out), FOR(EXTRACT),
+     "The file to write, or a folder for it. Without it, the file goes into the subset's out_dir or else the current "
+     "folder, and is named after the export and the subset."},
+    {"jobs", "N", SETTING_NUMBER, FIELD(jobs), FOR(EXTRACT), "How many tables, or ranges of one, to read at once.",
+     .preset = "4", .min = 1, .max = 32},
+    {"watch", NULL, SETTING_SWITCH, FIELD(watch), FOR(EXTRACT),
+     "Keep the snapshot, and extract again whenever the subset's file is saved, until SIGINT or SIGTERM."},
+    {"dry-run", NULL, SETTING_SWITCH, FIELD(dry_run), FOR(EXTRACT), "Give the counts, and write no set file."},
+    {"estimate", NULL, SETTING_SWITCH, FIELD(estimate), FOR(EXTRACT),
+     "Estimate out of how many rows a subset has chosen, which saves reading every table to count them."},
+    {"log-dir", "DIR", SETTING_TEXT, FIELD(log_dir), FOR(EXTRACT),
+     "The folder for the log and the latest counts. Without it, systemd's log directory for the unit, or else "
+     "$XDG_STATE_HOME/longhaul.",
+     .find_preset = log_files_default_folder},
+    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(EXTRACT) | FOR(INSPECT), "Print JSON."},
     {0},
 };
 
@@ -75,8 +119,9 @@ static const Program PROGRAM = {
     SETTINGS,
     {
         [EXIT_EQUAL] = "Done, or stopped by a signal while serving.",
-        [EXIT_INTERRUPTED] = "Failed for a reason that may pass, such as a database that cannot be reached.",
-        [EXIT_REFUSED] = "Refused before any change: usage, configuration or certificates.",
+        [EXIT_INTERRUPTED] = "Stopped while extracting, or failed for a reason that may pass, such as a database that "
+                             "cannot be reached.",
+        [EXIT_REFUSED] = "Refused before any change: usage, configuration, certificates, rules or a damaged file.",
     },
     "offer a PostgreSQL database to a distant site",
     "longhaul-source.service serves what /etc/longhaul/source.yaml describes, as the user longhaul, whose password "
@@ -88,6 +133,8 @@ static ExitStatus run(Invocation *invocation, GError **error)
 {
     SourceOptions *options = invocation->options;
     options->invocation = invocation;
+    if (invocation->command == EXTRACT)
+        monitor_reserve_signal();
     stop_on_signals(invocation->command == SERVE ? EXIT_EQUAL : EXIT_INTERRUPTED);
     if (invocation->command == SERVE)
         manager_attach();

@@ -103,6 +103,19 @@ static bool deliver(Extraction *extraction, Writing *writing, const char *path, 
     return true;
 }
 
+/* NULL if there is nothing to count. A signal also ends the lease and pg_dump, which may be noticed first. */
+static const char *name_failure(const Extraction *extraction, bool chosen, GError **error)
+{
+    g_autoptr(GError) stopped = NULL;
+    if (!stop_check(NULL, &stopped)) {
+        g_clear_error(error);
+        error_pass(error, &stopped);
+    }
+    if (!extraction->lease || (!chosen && error_is(*error, ERROR_REFUSED)))
+        return NULL;
+    return error_is(*error, ERROR_STOPPED) ? "stopped" : "failed";
+}
+
 bool extraction_run(Extraction *extraction, SubsetRules *rules, GError **error)
 {
     g_autofree char *out = find_path(extraction, rules, error);
@@ -115,8 +128,6 @@ bool extraction_run(Extraction *extraction, SubsetRules *rules, GError **error)
     bool chosen = hold_lease(extraction, error) && (!rules || choose(extraction, rules, error));
     g_autoptr(Writing) writing = chosen ? writing_new(extraction->lease, (size_t)extraction->options->jobs) : NULL;
     bool done = writing && deliver(extraction, writing, path, error) && count_tables(extraction, writing, error);
-    bool began = extraction->lease && (chosen || !error_is(*error, ERROR_REFUSED));
-    const char *failure = error_is(*error, ERROR_STOPPED) ? "stopped" : "failed";
-    monitor_end(extraction->monitor, done ? "done" : began ? failure : NULL);
+    monitor_end(extraction->monitor, done ? "done" : name_failure(extraction, chosen, error));
     return done;
 }

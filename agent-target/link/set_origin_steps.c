@@ -104,6 +104,9 @@ static void add_node(Graph *graph, const WireStep *step)
         g_ptr_array_add(node->needs, node->whole);
     if (g_str_has_prefix(step->title, "SEQUENCE OWNED BY ") && node->whole && node->whole->whole)
         g_ptr_array_add(node->needs, node->whole->whole);
+    /* A view that is part of a cycle begins as a placeholder, and gets its query later. */
+    if (node->whole && g_str_has_prefix(step->object_identity, "\"_RETURN\" on "))
+        g_ptr_array_add(node->whole->needs, node);
     if (creates_relation(node))
         g_hash_table_insert(graph->creators, (void *)node->relation, node);
     if (is_function(node))
@@ -166,14 +169,23 @@ static bool is_spoilt_by(const Node *node, const Node *need)
         || (node->step->kind == STEP_KIND(FOREIGN_KEY) && need != node->whole && is_unwanted(need->relation));
 }
 
+static bool is_impossible(const Node *node)
+{
+    bool impossible =
+        (creates_relation(node) && is_unwanted(node->relation)) || (node->whole && node->whole->impossible);
+    for (size_t i = 0; i < node->needs->len; i++)
+        impossible |= is_spoilt_by(node, node->needs->pdata[i]);
+    return impossible && !node->needed;
+}
+
 static void find_impossible(Graph *graph)
 {
-    for (Node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
-        node->impossible =
-            (creates_relation(node) && is_unwanted(node->relation)) || (node->whole && node->whole->impossible);
-        for (size_t i = 0; i < node->needs->len; i++)
-            node->impossible |= is_spoilt_by(node, node->needs->pdata[i]);
-        node->impossible &= !node->needed;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (Node *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+            if (!node->impossible && is_impossible(node))
+                changed = node->impossible = true;
+        }
     }
 }
 

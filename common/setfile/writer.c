@@ -11,9 +11,10 @@
 #include "common/setfile/draft.h"
 #include "common/setfile/packer.h"
 
-/* Of COPY data. A larger chunk compresses better, but more is decoded in vain by a read that wants only a part. */
+/* A larger chunk compresses better, but more is decoded in vain by a read that wants only a part of it. */
 enum {
-    CHUNK_BYTES = 8 << 20
+    CHUNK_ROW_BYTES = 32 << 20,
+    CHUNK_PACKED_BYTES = 4 << 20,
 };
 
 struct SetWriter {
@@ -187,7 +188,8 @@ bool set_stream_add(SetStream *stream, const Batch *batch, GError **error)
     stream->chunk.rows += batch->count;
     stream->chunk.last_rowid = stored.last;
     stream->row_bytes += batch->data->len;
-    return stream->row_bytes < CHUNK_BYTES || set_stream_flush(stream, error);
+    return (stream->row_bytes < CHUNK_ROW_BYTES && stream->bytes->len < CHUNK_PACKED_BYTES)
+        || set_stream_flush(stream, error);
 }
 
 bool set_stream_flush(SetStream *stream, GError **error)

@@ -7,7 +7,7 @@ declare -A packages_for=(
              protobuf-c-compiler libcyaml-dev libyaml-dev libzstd-dev libxxhash-dev libglib2.0-dev libpq-dev libssl-dev
              libjansson-dev libmicrohttpd-dev libsystemd-dev libroaring-dev postgresql"
     [tests]="libcriterion-dev clang-format clang-tidy shellcheck protobuf-compiler python3-grpcio python3-protobuf
-             mypy flake8 black curl jq systemd groff-base"
+             mypy flake8 black curl jq systemd groff-base zstd"
     [package]="dpkg-dev file git"
     [bench]="iproute2 python3 socat zstd"
 )

@@ -2,7 +2,7 @@ pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
 # It makes its rows with the generator of the codec's unit tests.
 add_executable(fuzz-seeds seeds/main.c ../unit/codec/support.c)
-target_link_libraries(fuzz-seeds PRIVATE rpc PkgConfig::CRITERION)
+target_link_libraries(fuzz-seeds PRIVATE setfile PkgConfig::CRITERION)
 add_custom_target(fuzzers DEPENDS fuzz-seeds)
 
 # Each NAME.c here becomes the libFuzzer program fuzz-NAME, for the library of that name.
@@ -15,3 +15,4 @@ foreach(source ${sources})
     add_dependencies(fuzzers fuzz-${name})
 endforeach()
 target_sources(fuzz-source PRIVATE ../unit/source/sample.c)
+target_link_libraries(fuzz-setfile PRIVATE target)

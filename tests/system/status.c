@@ -8,17 +8,9 @@ static char *status(void)
     return program_out(program);
 }
 
-static char *jq(const char *json, const char *filter)
-{
-    char *file = test_file(text("%x.json", g_str_hash(json)), json);
-    Program *program = program_run("jq --compact-output '%s' '%s'", filter, file);
-    assert_exit(program, 0);
-    return g_strchomp(program_out(program));
-}
-
 static char *status_json(const char *filter)
 {
-    return jq(program_out(target_run("status --json")), filter);
+    return text_query(program_out(target_run("status --json")), filter);
 }
 
 /* Returns a copy that has committed some rows of the table big, and waits for the link. */
@@ -72,7 +64,7 @@ SystemTest(status, follows_a_run_through_an_interruption_to_its_end)
     link_resume();
     assert_exit(target_run("copy"), 0);
     assert_exit(watch, 0);
-    assert_matches(jq(program_out(watch), ".runs[0].state"), "\\A\"loading\"\n(.*\n)*\"complete\"\\z");
+    assert_matches(text_query(program_out(watch), ".runs[0].state"), "\\A\"loading\"\n(.*\n)*\"complete\"\\z");
     assert_matches(status(), "^public.big +completed +150,000 +100% ");
     assert_text(status_json("[.running, .suspended, (.runs[0] | .rows, .share, .wire_bytes > 0)]"),
                 "[false,[],150000,1,true]");

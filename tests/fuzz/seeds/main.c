@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "common/codec/stream.h"
-#include "common/rpc/messages.h"
+#include "common/setfile/reader.h"
 #include "tests/unit/codec/support.h"
 
 /* The first byte of an input, as each target reads it. */
@@ -13,6 +13,8 @@ enum {
     SOURCE_PATTERN = 2,
     TARGET_RESPONSES = 1,
     TARGET_TYPES = 2,
+    SETFILE_BYTES = 0,
+    SETFILE_PARTS = 1,
 };
 
 static const char *folder;
@@ -151,10 +153,32 @@ static void write_requests(void)
     seed_write("source", pattern);
 }
 
+static void write_set_file(const char *path)
+{
+    g_autoptr(SetFile) file = setfile_open(path, NULL);
+    g_autofree char *bytes = NULL;
+    size_t size;
+    if (!file || !g_file_get_contents(path, &bytes, &size, NULL))
+        g_error("could not read %s", path);
+    g_autoptr(GString) whole = g_string_append_len(seed_new(SETFILE_BYTES), bytes, (gssize)size);
+    seed_write("setfile", whole);
+
+    const WireManifest *manifest = setfile_manifest(file);
+    g_autoptr(GString) parts = seed_new(SETFILE_PARTS);
+    put_message(parts, manifest, true);
+    for (size_t i = 0; i < manifest->n_tables; i++) {
+        for (size_t j = 0; j < manifest->tables[i]->n_chunks; j++) {
+            const WireChunk *chunk = manifest->tables[i]->chunks[j];
+            put_piece(parts, (Span){(const uint8_t *)bytes + chunk->offset, chunk->size});
+        }
+    }
+    seed_write("setfile", parts);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 2) {
-        fputs("usage: fuzz-seeds FOLDER\n", stderr);
+    if (argc != 3) {
+        fputs("usage: fuzz-seeds FOLDER SETFILE\n", stderr);
         return EXIT_REFUSED;
     }
     folder = argv[1];
@@ -164,5 +188,6 @@ int main(int argc, char **argv)
     }
     write_types();
     write_requests();
+    write_set_file(argv[2]);
     return EXIT_SUCCESS;
 }

@@ -62,13 +62,39 @@ int serve_stop(int signal_number)
     return program_stop(serve_program(), signal_number);
 }
 
+const char *set_file(void)
+{
+    g_mkdir_with_parents(test_path("sets"), 0700);
+    return test_path("sets/test.lhset");
+}
+
+Program *extract_start(const char *format, ...)
+{
+    GString *command = g_string_new(text("longhaul-source extract %s", FORMATTED(format)));
+    if (needs_flag(command, "--db"))
+        g_string_append_printf(command, " --db %s", database_uri(SOURCE));
+    if (!strstr(command->str, " --out "))
+        g_string_append_printf(command, " --out '%s'", set_file());
+    return program_start("%s --log-dir '%s'", command->str, test_path("logs"));
+}
+
+void extract(const char *flags)
+{
+    require(program_wait(extract_start("%s", flags)) == 0, "could not extract");
+}
+
+Program *from_file_run(const char *command)
+{
+    return target_run("%s --from-file '%s'", command, set_file());
+}
+
 static void add_source_flags(GString *command)
 {
-    if (needs_flag(command, "--from")) {
+    if (needs_flag(command, "--from|--from-file")) {
         serve_program();
         g_string_append_printf(command, " --from 127.0.0.1:%d", link_port() ? link_port() : serve_port());
     }
-    if (needs_flag(command, "--tls"))
+    if (needs_flag(command, "--tls|--from-file"))
         g_string_append_printf(command, " --tls '%s/target'", certificates());
     if (needs_flag(command, "--log-dir"))
         g_string_append_printf(command, " --log-dir '%s'", test_path("logs"));

@@ -30,6 +30,16 @@ int serve_port(void);
 Program *target_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
 Program *target_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* Where extract writes, alone in its folder. */
+const char *set_file(void);
+
+/* Starts `longhaul-source extract` with --db, --out and --log-dir filled in, or runs it and requires status 0. */
+Program *extract_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void extract(const char *flags);
+
+/* Runs a command of longhaul-target on that file. */
+Program *from_file_run(const char *command);
+
 /* Runs a command, and kills it in place of its first request to its database that matches `pattern`. */
 void target_kill_at(const char *pattern, const char *command);
 

@@ -1,5 +1,6 @@
 #include "tests/system/harness/text.h"
 
+#include "tests/system/harness/program.h"
 #include "tests/system/harness/test.h"
 
 char *text(const char *format, ...)
@@ -37,4 +38,11 @@ char *text_capture(const char *subject, const char *pattern)
     g_autoptr(GMatchInfo) match = first_match(subject, pattern);
     require(g_match_info_matches(match), "nothing matches \"%s\" in:\n%s", pattern, subject);
     return g_match_info_fetch(match, 1);
+}
+
+char *text_query(const char *json, const char *filter)
+{
+    Program *jq = program_run("jq -c %s %s", g_shell_quote(filter), test_file("queried.json", json));
+    require(program_wait(jq) == 0, "jq could not read:\n%s", json);
+    return g_strchomp(program_out(jq));
 }

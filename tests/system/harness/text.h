@@ -16,6 +16,9 @@ int text_count(const char *subject, const char *pattern);
 /* The first group of the first match, which must exist. */
 char *text_capture(const char *subject, const char *pattern);
 
+/* What jq prints for `filter`, compact and without the last newline. */
+char *text_query(const char *json, const char *filter);
+
 #define assert_contains(subject, part) ASSERT_TEXT(subject, part, strstr(seen, wanted), "does not contain")
 #define assert_lacks(subject, part) ASSERT_TEXT(subject, part, !strstr(seen, wanted), "contains")
 #define assert_matches(subject, pattern) ASSERT_TEXT(subject, pattern, text_count(seen, wanted) > 0, "does not match")

@@ -20,6 +20,18 @@ char *traces_in_logs(void)
     return g_string_free(all, false);
 }
 
+char *traces_in_manifest(void)
+{
+    char *script = test_file("manifest.sh",
+                             "offset=$(tail -c 32 $1 | od -An -N8 -tu8 --endian=little)\n"
+                             "tail -c +$((offset + 1)) $1 | head -c -32 | zstd -d |\n"
+                             "    protoc -I $2/proto --decode longhaul.v1.Manifest setfile.proto\n");
+    Program *decode = program_run("bash -eo pipefail %s %s " PROJECT_DIR, script, set_file());
+    assert_exit(decode, 0);
+    assert_contains(program_out(decode), "schema_without_owners");
+    return program_out(decode);
+}
+
 char *traces_of_program(Program *program)
 {
     program_wait(program);

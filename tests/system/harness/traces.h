@@ -10,6 +10,9 @@ char *traces_in_database(Side side);
 /* The contents of every file in the folder of --log-dir. */
 char *traces_in_logs(void);
 
+/* The manifest of the set file, as text. It is found and unpacked as docs/set-files.md describes. */
+char *traces_in_manifest(void);
+
 /* Waits for its end, and returns its standard output and standard error. */
 char *traces_of_program(Program *program);
 
