@@ -60,10 +60,11 @@ json_t *counts_take(const Progress *progress)
         add_chosen_table(progress, &g_array_index(chosen->tables, TableCount, i), tables);
     if (lease && !chosen)
         add_whole_tables(progress, tables);
-    return json_pack("{sssososIsIsbso}", "stage", progress->stage, "snapshot_time",
+    return json_pack("{sssososIsIsIsbso}", "stage", progress->stage, "snapshot_time",
                      json_text(lease ? lease_snapshot(lease)->time : NULL), "file", json_text(progress->path), "bytes",
                      (json_int_t)(progress->writing ? writing_bytes(progress->writing) : 0), "elapsed_ms",
-                     (json_int_t)(now_ms() - progress->began_ms), "continued", chosen && chosen->continued, "tables",
+                     (json_int_t)(now_ms() - progress->began_ms), "choosing_ms",
+                     (json_int_t)(chosen ? chosen->elapsed_ms : 0), "continued", chosen && chosen->continued, "tables",
                      tables);
 }
 
