@@ -4,6 +4,7 @@
 #include "agent-target/link/batches.h"
 #include "agent-target/sql.h"
 #include "common/base/log.h"
+#include "common/pg/bulk.h"
 #include "common/pg/copy.h"
 #include "common/pg/large_objects.h"
 
@@ -11,71 +12,93 @@ enum {
     MAX_OBJECTS_PER_TRANSACTION = 500
 };
 
-/* Pieces that follow on from one another are written as one. */
+/* What some rows ask for, which a few statements then do for all of their objects. */
 typedef struct {
-    Session *session;
+    GString *begun; /* An array of the objects to create. */
+    size_t begun_count;
+    Bulk *properties, *spans;
+    GString *bytes; /* Of all spans. */
+
+    /* The span that is open. Pieces that follow on from one another are written as one. */
     Oid object;
     uint64_t start;
-    GString *bytes;
-} Span;
+    size_t skipped;
+} Writing;
 
-static bool write_span(Span *span, GError **error)
+static void end_span(Writing *writing)
 {
-    if (span->bytes->len == 0)
-        return true;
-    Parameters parameters = PARAMS(NUMBER(span->object), NUMBER(span->start), span->bytes->str);
-    parameters.lengths = (const int[]){0, 0, (int)span->bytes->len};
-    parameters.formats = (const int[]){0, 0, 1};
-    g_autoptr(PGresult) written = session_query_often(span->session, "SELECT lo_put($1, $2, $3)", parameters, error);
-    g_string_truncate(span->bytes, 0);
-    return written != NULL;
+    size_t size = writing->bytes->len - writing->skipped;
+    if (size > 0)
+        bulk_add(writing->spans,
+                 PARAMS(NUMBER(writing->object), NUMBER(writing->start), NUMBER(writing->skipped), NUMBER(size)));
+    writing->skipped = writing->bytes->len;
 }
 
-static bool add_piece(Span *span, Oid object, const CopyField *fields, GError **error)
+static bool add_piece(Writing *writing, Oid object, const CopyField *fields, GError **error)
 {
     if (fields[LARGE_OBJECT_START].size != sizeof(uint64_t))
         return error_set(error, ERROR_MALFORMED, "a piece of a large object has no position");
     uint64_t start = copy_integer(fields[LARGE_OBJECT_START].data, sizeof start);
-    if (object != span->object || start != span->start + span->bytes->len) {
-        if (!write_span(span, error))
-            return false;
-        span->object = object;
-        span->start = start;
+    if (object != writing->object || start != writing->start + writing->bytes->len - writing->skipped) {
+        end_span(writing);
+        writing->object = object;
+        writing->start = start;
     }
-    g_string_append_len(span->bytes, fields[LARGE_OBJECT_DATA].data, (gssize)fields[LARGE_OBJECT_DATA].size);
+    g_string_append_len(writing->bytes, fields[LARGE_OBJECT_DATA].data, (gssize)fields[LARGE_OBJECT_DATA].size);
     return true;
 }
 
-static bool set_properties(Session *session, const Run *run, Oid object, const CopyField *fields, GError **error)
+static void add_object(Writing *writing, Session *session, const Run *run, Oid object, const CopyField *fields)
 {
     g_autofree char *owner =
         run->no_owner ? NULL : g_strndup(fields[LARGE_OBJECT_OWNER].data, fields[LARGE_OBJECT_OWNER].size);
     g_autofree char *acl =
         run->no_owner ? NULL : g_strndup(fields[LARGE_OBJECT_ACL].data, fields[LARGE_OBJECT_ACL].size);
     g_autofree char *comment = g_strndup(fields[LARGE_OBJECT_COMMENT].data, fields[LARGE_OBJECT_COMMENT].size);
-    if (!acl && !comment && (!owner || g_str_equal(owner, PQuser(session_connection(session)))))
-        return true;
-    g_autoptr(PGresult) made =
-        session_query_often(session, SQL_LARGE_OBJECT_PROPERTIES, PARAMS(NUMBER(object), owner, acl, comment), error);
-    return made && session_run(session, row_text(first_row(made), "statements"), error);
+    sql_array_add(writing->begun, NUMBER(object));
+    writing->begun_count++;
+    if (acl || comment || (owner && !g_str_equal(owner, PQuser(session_connection(session)))))
+        bulk_add(writing->properties, PARAMS(NUMBER(object), owner, acl, comment));
 }
 
-static bool create_object(Session *session, const Table *table, Oid object, GError **error)
+static bool create_objects(Session *session, const Table *table, const char *objects, GError **error)
 {
-    g_autoptr(PGresult) unlinked =
-        session_query_often(session, SQL_LARGE_OBJECT_UNLINK,
-                            PARAMS(NUMBER(object), table->run->database_id, BOOLEAN(table->may_replace)), error);
-    g_autoptr(PGresult) created = unlinked
-        ? session_query_often(session,
-                              "INSERT INTO longhaul.LargeObject VALUES (lo_create($1), $2) ON CONFLICT (ObjectID) DO "
-                              "UPDATE SET DatabaseID = $2",
-                              PARAMS(NUMBER(object), table->run->database_id), error)
+    g_autoptr(PGresult) found =
+        session_query_often(session, SQL_LARGE_OBJECTS_MAKE_ROOM,
+                            PARAMS(objects, table->run->database_id, BOOLEAN(table->may_replace)), error);
+    FOR_ROWS(row, found) {
+        if (!row_flag(row, "kept"))
+            continue;
+        error_set(error, ERROR_FAILED, "could not create large object %s: the target has its own with that OID",
+                  row_text(row, "oid"));
+        return error_set_hint(error, "To replace it, run copy with --truncate, or sync with --adopt.");
+    }
+    g_autoptr(PGresult) created = found
+        ? session_query_often(session, SQL_LARGE_OBJECTS_CREATE, PARAMS(objects, table->run->database_id), error)
         : NULL;
-    if (!created && error_has_sqlstate(*error, "23505"))
-        error_set_hint(
-            error,
-            "The target has its own with that OID. To replace it, run copy with --truncate, or sync with --adopt.");
-    return created || error_wrap(error, "could not create large object %u", object);
+    return created || error_wrap(error, "could not create large objects");
+}
+
+static bool put_spans(Session *session, Writing *writing, GError **error)
+{
+    end_span(writing);
+    if (bulk_count(writing->spans) == 0)
+        return true;
+    const char *const *arrays = bulk_parameters(writing->spans).values;
+    Parameters parameters = PARAMS(arrays[0], arrays[1], arrays[2], arrays[3], writing->bytes->str);
+    parameters.lengths = (const int[]){0, 0, 0, 0, (int)writing->bytes->len};
+    parameters.formats = (const int[]){0, 0, 0, 0, 1};
+    g_autoptr(PGresult) written = session_query_often(session, SQL_LARGE_OBJECTS_PUT, parameters, error);
+    return written != NULL;
+}
+
+static bool set_properties(Session *session, Bulk *properties, GError **error)
+{
+    if (bulk_count(properties) == 0)
+        return true;
+    g_autoptr(PGresult) made =
+        session_query_often(session, SQL_LARGE_OBJECTS_PROPERTIES, bulk_parameters(properties), error);
+    return made && session_run(session, row_text(first_row(made), "statements"), error);
 }
 
 bool large_objects_write(Session *session, const Run *run, const Table *table, const Batch *batch, size_t first,
@@ -83,25 +106,24 @@ bool large_objects_write(Session *session, const Run *run, const Table *table, c
 {
     if (first < *end && batch->format != ROW_FORMAT_BINARY)
         return error_set(error, ERROR_MALFORMED, "large objects came in the text format");
-    if (!session_run(session, "SET LOCAL search_path = ''", error))
-        return false;
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    Span span = {session, .bytes = bytes};
+    g_autoptr(GString) begun = g_string_new("{}"), bytes = g_string_new(NULL);
+    g_autoptr(Bulk) properties = bulk_new(4), spans = bulk_new(4);
+    Writing writing = {begun, 0, properties, spans, bytes};
     size_t row = first;
-    for (size_t objects = 0; row < *end && objects < MAX_OBJECTS_PER_TRANSACTION; row++) {
+    for (; row < *end && writing.begun_count < MAX_OBJECTS_PER_TRANSACTION; row++) {
         CopyField fields[LARGE_OBJECT_FIELDS];
         Oid object = rowid_page(batch->rows[row].rowid);
-        bool begins = rowid_item(batch->rows[row].rowid) == 0;
-        objects += begins;
         if (!copy_split_row(batch, row, fields, LARGE_OBJECT_FIELDS, error))
             return false;
-        if (begins
-                ? !create_object(session, table, object, error) || !set_properties(session, run, object, fields, error)
-                : !add_piece(&span, object, fields, error))
+        if (rowid_item(batch->rows[row].rowid) == 0)
+            add_object(&writing, session, run, object, fields);
+        else if (!add_piece(&writing, object, fields, error))
             return false;
     }
     *end = row;
-    return write_span(&span, error);
+    return session_run(session, "SET LOCAL search_path = ''", error)
+        && (writing.begun_count == 0 || create_objects(session, table, begun->str, error))
+        && put_spans(session, &writing, error) && set_properties(session, properties, error);
 }
 
 /* Removes those that Longhaul made, of the array `objects` or with NULL of all. */
