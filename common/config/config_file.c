@@ -60,11 +60,15 @@ static const cyaml_schema_value_t *describe_file(const Setting *settings, GPtrAr
     cyaml_schema_field_t *fields = NULL;
     cyaml_schema_value_t *schema = describe_mapping(settings, parts, &fields);
     schema->flags = CYAML_FLAG_POINTER;
+    size_t keys = 0;
     for (size_t i = 0; settings[i].name; i++) {
         fields[i].value.flags |= CYAML_FLAG_OPTIONAL;
         if (settings[i].kind == SETTING_RECORDS)
             describe_records(&fields[i].value, settings[i].record->keys, parts);
+        if (!settings[i].flag_only)
+            fields[keys++] = fields[i];
     }
+    fields[keys] = (cyaml_schema_field_t){0};
     return schema;
 }
 

@@ -80,6 +80,8 @@ char *help_describe(const Setting *setting, const char *preset)
     GString *text = g_string_new(setting->help);
     if (setting->kind == SETTING_LIST)
         g_string_append(text, " May be repeated.");
+    if (setting->flag_only)
+        g_string_append(text, " It has no key in the file of --config.");
     if (setting->kind == SETTING_NUMBER)
         g_string_append_printf(text, " From %" PRId64 " to %" PRId64 ".", setting->min, setting->max);
     if (setting->kind == SETTING_DURATION)

@@ -45,7 +45,8 @@ struct Setting {
 
     bool (*check)(const char *entry, GError **error); /* Refuses a bad entry of a list. */
     bool extends_file;                                /* Flags add to the file's list instead of replacing it. */
-    bool takes_several;                               /* One flag may be followed by several entries. */
+    bool flag_only;     /* As a key, another command that shares the file would seem to obey it. */
+    bool takes_several; /* One flag may be followed by several entries. */
 };
 
 typedef struct {
