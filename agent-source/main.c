@@ -93,6 +93,10 @@ static const Setting SETTINGS[] = {
 
     {"export", "NAME", SETTING_TEXT, FIELD(export_name), FOR(EXTRACT),
      "Which of the exports in the file of --config to extract."},
+    {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR(EXTRACT),
+     "Extract only the tables that match. Patterns are psql's, such as 'sales.*'.", .flag_only = true},
+    {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR(EXTRACT), "Leave out the tables that match.",
+     .flag_only = true},
     {"out", "SETFILE", SETTING_TEXT, FIELD(out), FOR(EXTRACT),
      "The file to write, or a folder for it. Without it, the file goes into the subset's out_dir or else the current "
      "folder, and is named after the export and the subset."},

@@ -17,6 +17,7 @@ typedef struct {
     int64_t max_calls;
 
     const char *export_name;
+    GStrv tables, excludes;
     const char *log_dir; /* Never NULL: the default is worked out from the environment. */
     int64_t jobs;
     bool watch, dry_run, estimate, json;

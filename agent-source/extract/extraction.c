@@ -45,6 +45,34 @@ void extraction_clear(Extraction *extraction)
     g_clear_pointer(&extraction->chosen, subset_rules_unref);
 }
 
+/* A mistyped exclusion would let its table into the file. */
+static Lease *take_lease(Extraction *extraction, GError **error)
+{
+    const SourceOptions *options = extraction->options;
+    WireOpenRequest request = LONGHAUL__V1__OPEN_REQUEST__INIT;
+    request.tables = options->tables;
+    request.n_tables = g_strv_length(options->tables);
+    request.excludes = options->excludes;
+    request.n_excludes = g_strv_length(options->excludes);
+    Session *session = export_connect(extraction->export, NULL, &extraction->identity, error);
+    g_autoptr(Lease) lease = session ? lease_take(options, extraction->export, session, &request, error) : NULL;
+    if (!lease)
+        return NULL;
+    const WireCatalog *catalog = lease_catalog(lease)->description;
+    for (size_t i = 0; i < catalog->n_warnings; i++)
+        log_warning("%s. %s", catalog->warnings[i]->message, catalog->warnings[i]->hint);
+    for (size_t i = 0; i < catalog->n_idle_excludes; i++) {
+        if (strchr(catalog->idle_excludes[i], '*')) {
+            log_warning("--exclude %s matches nothing", catalog->idle_excludes[i]);
+            continue;
+        }
+        error_set(error, ERROR_REFUSED, "no table matches --exclude %s", catalog->idle_excludes[i]);
+        error_set_hint(error, "Write SCHEMA.TABLE for a table outside the search path.");
+        return NULL;
+    }
+    return g_steal_pointer(&lease);
+}
+
 static bool hold_lease(Extraction *extraction, GError **error)
 {
     if (extraction->lease && lease_probe(extraction->lease, NULL))
@@ -52,14 +80,8 @@ static bool hold_lease(Extraction *extraction, GError **error)
     if (extraction->lease)
         log_info("extracting afresh, from a new snapshot");
     extraction_clear(extraction);
-    Session *session = export_connect(extraction->export, NULL, &extraction->identity, error);
-    g_autoptr(WireOpenRequest) everything = wire_open_request_new();
-    extraction->lease =
-        session ? lease_take(extraction->options, extraction->export, session, everything, error) : NULL;
-    const WireCatalog *catalog = extraction->lease ? lease_catalog(extraction->lease)->description : NULL;
-    for (size_t i = 0; catalog && i < catalog->n_warnings; i++)
-        log_warning("%s. %s", catalog->warnings[i]->message, catalog->warnings[i]->hint);
-    return catalog != NULL;
+    extraction->lease = take_lease(extraction, error);
+    return extraction->lease != NULL;
 }
 
 static bool choose(Extraction *extraction, SubsetRules *rules, GError **error)

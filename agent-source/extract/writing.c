@@ -177,8 +177,10 @@ bool writing_run(Writing *writing, const WireIdentity *identity, const char *pat
     if (!writer || !run_workers(writing, error))
         return false;
 
-    /* They are about the lease, which nobody who loads the file has. */
-    catalog.n_warnings = 0;
+    /* These are about the lease, which nobody who loads the file has. */
+    catalog.n_warnings = catalog.n_idle_excludes = 0;
+    const Selection *selection = lease_snapshot(writing->lease)->selection;
+    catalog.restricted |= selection->narrowed || g_hash_table_size(selection->left_out) > 0;
     catalog.identity = (WireIdentity *)identity;
     WireManifest manifest = *writing->manifest;
     manifest.catalog = &catalog;

@@ -161,3 +161,19 @@ SystemTest(extract, takes_an_export_of_the_agents_file_and_nothing_that_it_withh
     assert_exit(target_run("sync"), 0);
     assert_value(TARGET, "2|", "SELECT count(*), to_regclass('secret') FROM open");
 }
+
+SystemTest(extract, leaves_tables_out_and_refuses_an_exclusion_that_would_not)
+{
+    sql_file(SOURCE, "shop.sql");
+    Program *mistyped = extract_start("--exclude orders");
+    assert_exit(mistyped, 2);
+    assert_contains(program_err(mistyped), "no table matches --exclude orders");
+    Program *serve = program_run("longhaul-source serve --config %s", test_file("a.yaml", "exclude: [customer]\n"));
+    assert_exit(serve, 2);
+    assert_matches(program_err(serve), "a.yaml:1.*exclude");
+
+    extract("--exclude customer");
+    assert_exit(from_file_run("copy --exclude customer"), 0);
+    assert_value(TARGET, "3|", "SELECT count(*), to_regclass('customer') FROM sales.orders");
+    assert_exit(target_run("sync"), 0);
+}
