@@ -25,11 +25,12 @@ static void generate(int seed)
 /* Half of the later stages' rules are there already, but disabled. */
 static char *write_rules(int stage)
 {
-    return test_file("rules.yaml",
-                     sql_value(SOURCE,
-                               "SELECT 'rules:' UNION ALL (SELECT format('  - {%%s, enabled: %%s}', yaml, (stage <= %d)::text)"
-                               " FROM truth.rules WHERE stage <= %d OR length(yaml) %% 2 = 0 ORDER BY md5(yaml))",
-                               stage, stage));
+    return test_file(
+        "rules.yaml",
+        sql_value(SOURCE,
+                  "SELECT 'rules:' UNION ALL (SELECT format('  - {%%s, enabled: %%s}', yaml, (stage <= %d)::text)"
+                  " FROM truth.rules WHERE stage <= %d OR length(yaml) %% 2 = 0 ORDER BY md5(yaml))",
+                  stage, stage));
 }
 
 static long count_closure(int stage)
@@ -39,7 +40,8 @@ static long count_closure(int stage)
 
 static void assert_target_has_closure(int stage)
 {
-    const char *all = sql_value(SOURCE, "SELECT string_agg('SELECT uid FROM ' || name, ' UNION ALL ') FROM truth.tables");
+    const char *all =
+        sql_value(SOURCE, "SELECT string_agg('SELECT uid FROM ' || name, ' UNION ALL ') FROM truth.tables");
     assert_text(sql_value(TARGET, "SELECT array_agg(uid ORDER BY uid) FROM (%s) AS rows", all),
                 sql_value(SOURCE, "SELECT array_agg(uid ORDER BY uid) FROM truth.closure(%d) AS uid", stage));
     cr_assert(count_closure(stage) < sql_number(SOURCE, "SELECT 0.8 * sum(size) FROM truth.tables"));

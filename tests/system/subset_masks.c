@@ -64,10 +64,11 @@ static char *refusal_of_copy(const char *old, const char *new)
 
 static void assert_clinic_arrived(void)
 {
-    assert_value(TARGET, "100|100|100|100|100|1 2|0",
-                 "SELECT (SELECT count(*) FROM patient), (SELECT count(*) FROM visit JOIN patient ON email = patient),"
-                 " (SELECT count(*) FROM ONLY letter), (SELECT count(*) FROM urgent_letter), (SELECT count(*) FROM names),"
-                 " (SELECT string_agg(id::text, ' ' ORDER BY id) FROM doctor), (SELECT count(*) FROM payroll)");
+    assert_value(
+        TARGET, "100|100|100|100|100|1 2|0",
+        "SELECT (SELECT count(*) FROM patient), (SELECT count(*) FROM visit JOIN patient ON email = patient),"
+        " (SELECT count(*) FROM ONLY letter), (SELECT count(*) FROM urgent_letter), (SELECT count(*) FROM names),"
+        " (SELECT string_agg(id::text, ' ' ORDER BY id) FROM doctor), (SELECT count(*) FROM payroll)");
     assert_value(TARGET, "P3|P3/north||shown|9",
                  "SELECT name, badge, photo, convert_from(lo_get(scan), 'UTF8'), note"
                  " FROM patient JOIN visit ON email = patient WHERE age = 3");
@@ -87,8 +88,9 @@ SystemTest(subset_masks, let_nothing_out_through_copy_verify_and_sync)
         "UPDATE patient SET name = 'hush new' WHERE age = 6; UPDATE payroll SET line = 'hush more';"
         "SELECT lo_put(photo, 0, 'hush again') FROM patient WHERE age = 3");
     run_discreetly("verify", 0);
-    sql(SOURCE, "UPDATE patient SET region = CASE age WHEN 4 THEN 'north' ELSE 'hush west' END WHERE age IN (4, 6);"
-                "UPDATE patient SET doctor = 2 WHERE age = 4");
+    sql(SOURCE,
+        "UPDATE patient SET region = CASE age WHEN 4 THEN 'north' ELSE 'hush west' END WHERE age IN (4, 6);"
+        "UPDATE patient SET doctor = 2 WHERE age = 4");
     run_discreetly("verify", 3);
     run_discreetly("sync", 0);
     assert_value(TARGET, "3\n4\n9", "SELECT id FROM visit ORDER BY id LIMIT 3");
@@ -102,8 +104,9 @@ SystemTest(subset_masks, let_nothing_into_a_set_file)
                                    database_uri(SOURCE), edited("", ""), test_path("clinic.set"), test_path("logs"));
     assert_exit(extract, 0);
     assert_no_secret(traces_of_program(extract));
-    sql(TARGET, "CREATE TABLE patient (email text, name text, region text, age int, doctor int, photo oid, scan oid,"
-                " badge text)");
+    sql(TARGET,
+        "CREATE TABLE patient (email text, name text, region text, age int, doctor int, photo oid, scan oid,"
+        " badge text)");
     assert_exit(target_run("copy --from-file %s --table patient", test_path("clinic.set")), 0);
     assert_value(TARGET, "P3/north", "SELECT badge FROM patient WHERE age = 3");
     database_reset(TARGET);
@@ -125,8 +128,9 @@ SystemTest(subset_masks, put_masked_rows_in_the_queue_and_fetch_them_again_by_ma
 {
     create_clinic();
     serve_clinic("", "");
-    sql(TARGET, "CREATE TABLE patient (email text PRIMARY KEY, name text, region text, age int CHECK (age <> 9),"
-                " doctor int, photo oid, scan oid, badge text)");
+    sql(TARGET,
+        "CREATE TABLE patient (email text PRIMARY KEY, name text, region text, age int CHECK (age <> 9),"
+        " doctor int, photo oid, scan oid, badge text)");
     run_discreetly("copy --table patient", 3);
     assert_contains(run_discreetly("queue --json", 0), "P9/north");
     sql(TARGET, "ALTER TABLE patient DROP CONSTRAINT patient_age_check");
@@ -179,8 +183,10 @@ SystemTest(subset_masks, stop_the_run_for_a_new_column_or_a_new_table_with_rows)
     assert_contains(run_discreetly("copy", 2), "the masks of public.urgent_letter do not list \"fax\"");
     sql(SOURCE,
         "ALTER TABLE urgent_letter DROP fax; CREATE TABLE ward AS SELECT 'hush ward' AS name, 2 AS id;"
-        "ALTER TABLE ward ADD UNIQUE (id); ALTER TABLE patient ADD FOREIGN KEY (doctor) REFERENCES ward (id) NOT VALID");
-    assert_contains(run_discreetly("copy --table doctor", 2), "does not list every table that yields rows: public.ward");
+        "ALTER TABLE ward ADD UNIQUE (id); ALTER TABLE patient ADD FOREIGN KEY (doctor) REFERENCES ward (id) NOT "
+        "VALID");
+    assert_contains(run_discreetly("copy --table doctor", 2),
+                    "does not list every table that yields rows: public.ward");
     assert_no_lease();
 }
 
@@ -218,13 +224,15 @@ SystemTest(subset_masks, that_would_break_a_foreign_key_are_refused)
 SystemTest(subset_masks, that_are_not_repeatable_are_refused)
 {
     create_clinic();
-    sql(SOURCE, "CREATE FUNCTION tick() RETURNS text STABLE LANGUAGE plpgsql AS"
-                " $$ BEGIN RETURN to_char(now(), 'SSUS'); END $$");
-    const char *fickle[] = {"random()", "(SELECT gen_random_uuid())", "NOW()", "current_date - age",
+    sql(SOURCE,
+        "CREATE FUNCTION tick() RETURNS text STABLE LANGUAGE plpgsql AS"
+        " $$ BEGIN RETURN to_char(now(), 'SSUS'); END $$");
+    const char *fickle[] = {"random()",          "(SELECT gen_random_uuid())", "NOW()", "current_date - age",
                             "\"'Today'::date\"", "age(make_date(2000,1,age))", "ctid"};
     for (size_t i = 0; i < G_N_ELEMENTS(fickle); i++)
-        assert_matches(refusal_at_start("{column: name, to: \"'P' || age\"}", text("column: name\n        to: %s", fickle[i])),
-                       "clinic.yaml:10: the mask of \"name\" in public.patient: it is not repeatable");
+        assert_matches(
+            refusal_at_start("{column: name, to: \"'P' || age\"}", text("column: name\n        to: %s", fickle[i])),
+            "clinic.yaml:10: the mask of \"name\" in public.patient: it is not repeatable");
     assert_contains(refusal_at_start("region = 'north'", "random() < 0.5"), "rule 1 (patient): it is not repeatable");
     assert_contains(refusal_at_start("\"'P' || age\"", "row_number() OVER ()"), "window functions are not allowed");
     assert_contains(refusal_of_copy("\"'P' || age\"", "tick()"), "not repeatable");
@@ -258,11 +266,12 @@ SystemTest(subset_masks, on_a_partition_key_send_rows_to_their_new_partitions)
 SystemTest(subset_masks, of_a_withheld_table_apply_to_the_partitions_that_are_offered)
 {
     create_clinic();
-    const char *masks = test_file("m.yaml",
-                                  "masks:\n"
-                                  "  - {table: visit, set: [{column: patient, to: NULL}, {column: note, to: NULL}], keep: all}\n"
-                                  "  - {table: payroll, keep: [line]}\n"
-                                  "  - {table: '*.*', keep: all}\n");
+    const char *masks =
+        test_file("m.yaml",
+                  "masks:\n"
+                  "  - {table: visit, set: [{column: patient, to: NULL}, {column: note, to: NULL}], keep: all}\n"
+                  "  - {table: payroll, keep: [line]}\n"
+                  "  - {table: '*.*', keep: all}\n");
     serve_start(text("--config %s",
                      test_file("source.yaml",
                                text("listen: 127.0.0.1:%d\ntls: %s/source\n"
@@ -276,11 +285,13 @@ SystemTest(subset_masks, and_rules_apply_to_an_extensions_configuration)
 {
     sql(SOURCE,
         "CREATE EXTENSION citext; CREATE TABLE option (id int PRIMARY KEY, v text, standard bool);"
-        "INSERT INTO option SELECT g, 'hush', g < 3 FROM generate_series(1, 9) g; ALTER EXTENSION citext ADD TABLE option;"
+        "INSERT INTO option SELECT g, 'hush', g < 3 FROM generate_series(1, 9) g; ALTER EXTENSION citext ADD TABLE "
+        "option;"
         "UPDATE pg_extension SET extconfig = ARRAY['option'::regclass::oid], extcondition = '{WHERE NOT standard}'"
         " WHERE extname = 'citext'");
-    sql(TARGET, "CREATE EXTENSION citext; CREATE TABLE option (id int PRIMARY KEY, v text, standard bool);"
-                "ALTER EXTENSION citext ADD TABLE option");
+    sql(TARGET,
+        "CREATE EXTENSION citext; CREATE TABLE option (id int PRIMARY KEY, v text, standard bool);"
+        "ALTER EXTENSION citext ADD TABLE option");
     serve_start(text("--subset %s",
                      test_file("m.yaml",
                                "rules: [{table: option, limit: 2}]\n"

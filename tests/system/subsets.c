@@ -63,8 +63,9 @@ static const char SHOP_RULES[] = "- {table: customer, where: id = 2}\n"
 static void assert_shop_arrived(void)
 {
     assert_text(text("%s, %s, %s, %s", ids("customer"), ids("sale"), ids("city"), ids("unreached")), "2 5, 2 3, 5, ");
-    assert_value(TARGET, "3", "SELECT count(*) FROM pg_constraint WHERE contype = 'f' AND convalidated"
-                              " AND connamespace = 'public'::regnamespace");
+    assert_value(TARGET, "3",
+                 "SELECT count(*) FROM pg_constraint WHERE contype = 'f' AND convalidated"
+                 " AND connamespace = 'public'::regnamespace");
 }
 
 SystemTest(subsets, are_chosen_on_a_standby_by_a_role_that_can_only_read)
@@ -90,11 +91,13 @@ SystemTest(subsets, are_the_same_whichever_tables_a_target_asks_for)
 SystemTest(subsets, count_each_tables_rows_by_what_brought_them)
 {
     create_shop();
-    Program *counts = program_run("longhaul-source extract --db %s --subset %s --log-dir %s --dry-run --json",
-                                  database_uri(SOURCE), write_rules(text("%s\n- table: city", SHOP_RULES)), test_path("logs"));
+    Program *counts =
+        program_run("longhaul-source extract --db %s --subset %s --log-dir %s --dry-run --json", database_uri(SOURCE),
+                    write_rules(text("%s\n- table: city", SHOP_RULES)), test_path("logs"));
     assert_exit(counts, 0);
-    Program *brief = program_run("jq -r '.tables[] | [.name, .chosen, .total, (.reasons[] | .rows, .title)] | join(\" \")' %s",
-                                 test_file("counts.json", program_out(counts)));
+    Program *brief =
+        program_run("jq -r '.tables[] | [.name, .chosen, .total, (.reasons[] | .rows, .title)] | join(\" \")' %s",
+                    test_file("counts.json", program_out(counts)));
     assert_text(program_out(brief),
                 "city 9 9 9 rule 4 (city)\n"
                 "customer 2 9 1 rule 1 (customer) 1 foreign key sale_payer_fkey of public.sale\n"
@@ -144,7 +147,8 @@ SystemTest(subsets, follow_a_key_that_only_some_partitions_declare_into_all_of_t
     sql(SOURCE,
         "CREATE TABLE customer (id int PRIMARY KEY); INSERT INTO customer VALUES (1), (2);"
         "CREATE TABLE payment (id int, customer int) PARTITION BY RANGE (id);"
-        "CREATE TABLE early PARTITION OF payment (FOREIGN KEY (customer) REFERENCES customer) FOR VALUES FROM (1) TO (3);"
+        "CREATE TABLE early PARTITION OF payment (FOREIGN KEY (customer) REFERENCES customer) FOR VALUES FROM (1) TO "
+        "(3);"
         "CREATE TABLE late PARTITION OF payment DEFAULT; INSERT INTO payment VALUES (1, 1), (2, 2), (3, 1), (4, 2)");
     copy_with("- {table: customer, limit: 1}\n- {from: customer, to: payment}");
     assert_text(ids("payment"), "1 3");
@@ -162,7 +166,8 @@ SystemTest(subsets, follow_long_chains_without_a_statement_for_each_row)
               "- {from: down, to: down, from_columns: id, to_columns: next}");
     assert_value(TARGET, "60000|60000", "SELECT count(*), max(id) FROM up");
     assert_value(TARGET, "15000|5001", "SELECT count(*), min(id) FROM down");
-    cr_assert(sql_number(SOURCE, "SELECT sum(calls) BETWEEN 1 AND 2000 FROM pg_stat_statements WHERE query ~ 'tableoid, t'"));
+    cr_assert(
+        sql_number(SOURCE, "SELECT sum(calls) BETWEEN 1 AND 2000 FROM pg_stat_statements WHERE query ~ 'tableoid, t'"));
 }
 
 SystemTest(subsets, name_the_file_the_rule_and_the_cause_of_a_mistake)
@@ -249,7 +254,8 @@ SystemTest(subsets, need_every_export_to_list_its_clients)
     Program *serve = program_run("longhaul-source serve --config %s", test_file("source.yaml", exports));
     assert_exit(serve, 2);
     assert_contains(program_err(serve), "source.yaml:4: this export does not list its clients");
-    serve = program_run("longhaul-source serve --config %s --subset %s", test_path("source.yaml"), test_path("rules.yaml"));
+    serve =
+        program_run("longhaul-source serve --config %s --subset %s", test_path("source.yaml"), test_path("rules.yaml"));
     assert_exit(serve, 2);
     assert_contains(program_err(serve), "cannot be combined with --subset");
 }
@@ -257,7 +263,8 @@ SystemTest(subsets, need_every_export_to_list_its_clients)
 SystemTest(subsets, keep_their_lease_alive_while_rows_are_chosen)
 {
     create_shop();
-    sql(SOURCE, "CREATE FUNCTION slow() RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN true; END'");
+    sql(SOURCE,
+        "CREATE FUNCTION slow() RETURNS bool STABLE LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(2); RETURN true; END'");
     serve_start(text("--lease-timeout 1s --subset %s", write_rules("- {table: unreached, where: (SELECT slow())}")));
     assert_exit(target_run("check"), 0);
     assert_lacks(program_err(serve_program()), "--lease-timeout");

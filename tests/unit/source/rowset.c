@@ -7,7 +7,9 @@ static Rowid random_rowid(GRand *random, int items)
 {
     static const uint32_t PAGES[] = {2, 1 << 21, 5 << 21, UINT32_MAX - 2};
     uint32_t page = PAGES[g_rand_int(random) % G_N_ELEMENTS(PAGES)] - 2 + g_rand_int(random) % 5;
-    return rowid_make(page, (uint32_t)(g_rand_boolean(random) ? g_rand_int_range(random, 1, 4) : items - g_rand_int_range(random, 0, 3)));
+    return rowid_make(
+        page,
+        (uint32_t)(g_rand_boolean(random) ? g_rand_int_range(random, 1, 4) : items - g_rand_int_range(random, 0, 3)));
 }
 
 static int compare_rowids(const void *first, const void *second)
