@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "agent-source/lease_call.h"
-#include "common/base/log.h"
 #include "common/base/thread.h"
 
 enum {
@@ -59,32 +57,13 @@ static bool reserve(Leases *leases, GError **error)
     return true;
 }
 
-/* PostgreSQL's message on a mistake may quote the file, which may hold a mask's key. */
-static bool choose_rows(Lease *lease, const Stop *stop, GError **error)
-{
-    SubsetRules *rules = lease_export(lease)->subset;
-    g_autoptr(GError) failure = NULL;
-    if (!rules || lease_snapshot(lease)->problems->len > 0 || lease_choose(lease, rules, stop, &failure))
-        return true;
-    lease_end(lease, "its rows could not be chosen");
-    if (error_is(failure, ERROR_STOPPED))
-        return error_pass(error, &failure);
-    log_error(failure);
-    error_set(error, error_is(failure, ERROR_LEASE_LOST) ? ERROR_BUSY : (ErrorKind)failure->code, "%s",
-              failure->message);
-    return error_set_hint(error, "The export's subset is kept at the source, whose agent's log says more.");
-}
-
-Lease *leases_take(Leases *leases, Export *export, Session *session, const WireOpenRequest *request, const Stop *stop,
-                   GError **error)
+Lease *leases_take(Leases *leases, Export *export, Session *session, const WireOpenRequest *request, GError **error)
 {
     if (!reserve(leases, error)) {
         session_close(session);
         return NULL;
     }
     Lease *lease = lease_take(leases->options, export, session, request, error);
-    if (lease && !choose_rows(lease, stop, error))
-        g_clear_pointer(&lease, lease_unref);
     LOCKED(&leases->mutex);
     leases->being_taken--;
     if (lease)

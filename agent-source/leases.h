@@ -9,9 +9,9 @@ Leases *leases_new(const SourceOptions *options);
 void leases_free(Leases *leases);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Leases, leases_free)
 
-/* lease_take and then lease_choose, or ERROR_BUSY at the limit. Its errors are fit for a target. */
+/* lease_take, or ERROR_BUSY at the limit. */
 MUST_CHECK Lease *leases_take(Leases *leases, Export *export, Session *session, const WireOpenRequest *request,
-                              const Stop *stop, GError **error);
+                              GError **error);
 
 /* Ends the lease if a reload may have withheld something that it serves. */
 void leases_review_one(Lease *lease, Exports *exports);

@@ -39,6 +39,22 @@ static bool send_catalog(const Service *service, RpcExchange *exchange, Lease *l
     return rpc_send(exchange, &catalog, error);
 }
 
+/* PostgreSQL's message on a mistake may quote the file, which may hold a mask's key. */
+static bool choose_rows(Lease *lease, const Stop *stop, GError **error)
+{
+    SubsetRules *rules = lease_export(lease)->subset;
+    g_autoptr(GError) failure = NULL;
+    if (!rules || lease_snapshot(lease)->problems->len > 0 || lease_choose(lease, rules, stop, &failure))
+        return true;
+    lease_end(lease, "its rows could not be chosen");
+    if (error_is(failure, ERROR_STOPPED))
+        return error_pass(error, &failure);
+    log_error(failure);
+    error_set(error, error_is(failure, ERROR_LEASE_LOST) ? ERROR_BUSY : (ErrorKind)failure->code, "%s",
+              failure->message);
+    return error_set_hint(error, "The export's subset is kept at the source, whose agent's log says more.");
+}
+
 static bool serve_open(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
     Service *service = context;
@@ -63,13 +79,19 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
         return send_catalog(service, exchange, old, identity, NULL, error);
 
     g_autoptr(Lease) lease =
-        leases_take(service->leases, export, g_steal_pointer(&session), wanted, rpc_stop(exchange), error);
+        leases_take(service->leases, export, g_steal_pointer(&session), wanted, error);
     if (!lease) {
         log_warning("no lease for %s: %s", rpc_peer(exchange), (*error)->message);
         return false;
     }
     log_info("lease %.8s on \"%s\" taken for \"%s\" at %s; tables: %u", lease_id(lease), export->name,
              rpc_client(exchange), rpc_peer(exchange), g_hash_table_size(lease_catalog(lease)->by_oid));
+    if (!choose_rows(lease, rpc_stop(exchange), error))
+        return false;
+    /* A reload may have come while the lease was being taken. */
+    leases_review_one(lease, service->exports);
+    if (!lease_touch(lease, error))
+        return error_adopt(error, ERROR_BUSY, g_steal_pointer(error));
     if (send_catalog(service, exchange, lease, identity, fate, error))
         return true;
     lease_end(lease, "the target went away before it heard of it");

@@ -96,6 +96,6 @@ bool inquiry_explain_mistake(GError **error)
     if (error_hint(failure))
         error_set_hint(error, "%s", error_hint(failure));
     else if (error_has_sqlstate(failure, "42703"))
-        error_set_hint(error, "Text needs SQL's quotes inside YAML's: \"'text'\". A name with capitals needs \"\".");
+        error_set_hint(error, "If it is meant as text, it needs SQL's quotes inside YAML's, as in \"'text'\".");
     return false;
 }

@@ -187,6 +187,8 @@ static bool read_rule(SubsetRules *rules, YamlFile *file, YamlNode node, const R
         return error_wrap(error, "%s: rule %d: enabled", rule->place, rule->number);
     if (!(rule->table ? read_table_rule(rule, text, error) : read_link_rule(rule, text, error)))
         return error_wrap(error, "%s: rule %d", rule->place, rule->number);
+    if (rule->where && !yaml_file_check_sql(file, node, "where", error))
+        return false;
     rule->meaning = describe_meaning(rule);
     if (rule->enabled && !subset_rules_find(rules, rule))
         g_hash_table_insert(rules->enabled, rule->meaning, rule);
@@ -202,6 +204,10 @@ static bool read_column_mask(MaskEntry *entry, char *place, const ColumnText *te
     if (repeated) {
         error_set(error, ERROR_REFUSED, "%s: column \"%s\" is listed twice", place, mask->column);
         return error_set_hint(error, "List it once, under either \"set\" or \"keep\".");
+    }
+    if (g_str_equal(mask->to, mask->column)) {
+        error_set(error, ERROR_REFUSED, "%s: the mask of \"%s\" is the column itself", place, mask->column);
+        return error_set_hint(error, "List it under \"keep\" to send it as it is. SQL with \" #\" needs quotes around it.");
     }
     if (*mask->to)
         return true;
@@ -231,8 +237,9 @@ static bool read_mask_entry(SubsetRules *rules, YamlFile *file, YamlNode node, c
     if (!check_pattern(entry->table, error) || !read_keep(entry, file, node, error))
         return error_wrap(error, "%s", entry->place);
     for (size_t i = 0; i < text->set_count; i++) {
-        char *place = yaml_file_place(file, yaml_file_entry(file, yaml_file_value(file, node, "set"), i));
-        if (!read_column_mask(entry, place, &text->set[i], error))
+        YamlNode mask = yaml_file_entry(file, yaml_file_value(file, node, "set"), i);
+        if (!yaml_file_check_sql(file, mask, "to", error)
+            || !read_column_mask(entry, yaml_file_place(file, mask), &text->set[i], error))
             return false;
     }
     return true;

@@ -144,14 +144,14 @@ SystemTest(subset_masks, that_fail_tell_only_the_sqlstate_and_the_place)
     create_clinic();
     assert_matches(refusal_of_copy("\"'P' || age\"", "name::int"),
                    "clinic.yaml:7: a mask of public.patient failed with SQLSTATE 22P02");
-    assert_contains(refusal_of_copy("\"'P' || age\"", "repeat(name, 3)"), "SQLSTATE 22001 (value too long");
+    assert_contains(refusal_of_copy("\"'P' || age\"", "name || name || name"), "SQLSTATE 22001 (value too long");
     assert_contains(refusal_of_copy("\"'P' || age\"", "\"''\""), "SQLSTATE 23514");
     assert_matches(refusal_of_copy("region = 'north'", "name::int > 0"),
                    "clinic.yaml:2: rule 1 \\(patient\\) failed with SQLSTATE 22P02");
 
     serve_clinic("\"'P' || age\"", "CASE age WHEN 297 THEN name::int ELSE 0 END");
     ask_as_client("failing");
-    assert_contains(run_discreetly("copy", 3), "a mask of public.patient failed with SQLSTATE 22P02");
+    assert_contains(run_discreetly("copy", 1), "a mask of public.patient failed with SQLSTATE 22P02");
 }
 
 SystemTest(subset_masks, keep_what_their_functions_raise_at_the_source)
@@ -163,7 +163,7 @@ SystemTest(subset_masks, keep_what_their_functions_raise_at_the_source)
         " IF age = 297 THEN RAISE '%%', name USING DETAIL = name, HINT = name, ERRCODE = '22012'; END IF;"
         " RETURN 'P'; END $$");
     serve_clinic("\"'P' || age\"", "'noisy(name, age)'");
-    assert_contains(run_discreetly("copy", 3), "SQLSTATE 22012");
+    assert_contains(run_discreetly("copy", 1), "SQLSTATE 22012");
     assert_lacks(program_err(serve_program()), "renamed");
 }
 
@@ -247,7 +247,7 @@ SystemTest(subset_masks, that_would_have_no_effect_are_refused)
     assert_contains(refusal_at_start("masks:\n", "masks:\n  - {table: '*.*', keep: all}\n"), "would not be masked");
     assert_contains(refusal_at_start("masks:\n", "masks:\n  - {table: '*_old', keep: all}\n"),
                     "column \"patient\" of public.visit_old would not be masked");
-    assert_contains(refusal_at_start("column: photo", "column: foto"), "Did you mean \"photo\"?");
+    assert_contains(refusal_at_start("column: photo", "column: phto"), "Did you mean \"photo\"?");
     assert_contains(refusal_at_start("table: letter", "table: public.leter"), "Did you mean public.letter?");
     assert_contains(refusal_at_start("    keep: [region, age, doctor, scan, badge]",
                                      "      - {column: badge, to: NULL}\n    keep: all"),

@@ -33,7 +33,7 @@ CREATE PROCEDURE truth.add_steps(stage int, source text, source_columns text, ta
 LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('INSERT INTO truth.steps SELECT %s, f.uid, t.uid FROM (SELECT uid, ROW(%s)::text AS key FROM %s '
-                   'WHERE ROW(%2$s) IS NOT NULL) f JOIN (SELECT uid, ROW(%s)::text AS key FROM %s) t USING (key)',
+                   'WHERE ROW(%2$s) IS NOT NULL) f JOIN (SELECT uid, ROW(%4$s)::text AS key FROM %5$s) t USING (key)',
                    stage, source_columns, source, target_columns, target);
 END $$;
 
