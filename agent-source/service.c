@@ -78,8 +78,7 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
     if (old && g_str_equal(lease_export(old)->name, export->name) && lease_probe(old, &fate))
         return send_catalog(service, exchange, old, identity, NULL, error);
 
-    g_autoptr(Lease) lease =
-        leases_take(service->leases, export, g_steal_pointer(&session), wanted, error);
+    g_autoptr(Lease) lease = leases_take(service->leases, export, g_steal_pointer(&session), wanted, error);
     if (!lease) {
         log_warning("no lease for %s: %s", rpc_peer(exchange), (*error)->message);
         return false;

@@ -207,7 +207,8 @@ static bool read_column_mask(MaskEntry *entry, char *place, const ColumnText *te
     }
     if (g_str_equal(mask->to, mask->column)) {
         error_set(error, ERROR_REFUSED, "%s: the mask of \"%s\" is the column itself", place, mask->column);
-        return error_set_hint(error, "List it under \"keep\" to send it as it is. SQL with \" #\" needs quotes around it.");
+        return error_set_hint(error,
+                              "List it under \"keep\" to send it as it is. SQL with \" #\" needs quotes around it.");
     }
     if (*mask->to)
         return true;

@@ -44,7 +44,7 @@ static void assert_target_has_closure(int stage)
         sql_value(SOURCE, "SELECT string_agg('SELECT uid FROM ' || name, ' UNION ALL ') FROM truth.tables");
     assert_text(sql_value(TARGET, "SELECT array_agg(uid ORDER BY uid) FROM (%s) AS rows", all),
                 sql_value(SOURCE, "SELECT array_agg(uid ORDER BY uid) FROM truth.closure(%d) AS uid", stage));
-    cr_assert(count_closure(stage) < sql_number(SOURCE, "SELECT 0.8 * sum(size) FROM truth.tables"));
+    cr_assert(count_closure(stage) < sql_number(SOURCE, "SELECT sum(size) * 4 / 5 FROM truth.tables"));
     const char *keys = "SELECT count(*) FROM pg_constraint WHERE contype = 'f' AND convalidated AND conparentid = 0"
                        " AND connamespace::regnamespace::text ~ '^s\\d'";
     assert_text(sql_value(TARGET, "%s", keys), sql_value(SOURCE, "SELECT count(*) FROM truth.keys"));
@@ -65,7 +65,7 @@ static void check_continuing(int seed)
     Program *watch = program_start("longhaul-source extract --db %s --subset %s --out %s --log-dir %s --watch",
                                    database_uri(SOURCE), write_rules(1), file, test_path("logs"));
     for (int stage = 1; stage <= STAGES; stage++) {
-        wait_until(text_count(program_err(watch), "watching ") == stage);
+        program_wait_for(watch, text("(?s)(watching .*){%d}", stage));
         if (stage < STAGES) {
             cr_assert(count_closure(stage) < count_closure(stage + 1));
             write_rules(stage + 1);
