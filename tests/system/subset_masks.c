@@ -299,3 +299,30 @@ SystemTest(subset_masks, and_rules_apply_to_an_extensions_configuration)
     run_discreetly("copy", 0);
     assert_value(TARGET, "3|3\n4|4", "SELECT id, v FROM option ORDER BY id");
 }
+
+SystemTest(subset_masks, from_the_manuals_recipes_keep_joins_and_unique_constraints)
+{
+    sql(SOURCE,
+        "CREATE TABLE person (id int PRIMARY KEY, email varchar(60) UNIQUE, token uuid UNIQUE, name text, phone text,"
+        " born date, profile jsonb, notes text, country text);"
+        "INSERT INTO person SELECT g * 7, 'hush' || g, md5(g::text)::uuid, 'hush', 'hush' || g, '2000-01-01',"
+        " '{\"ssn\": \"hush\", \"a\": 1}', 'hush', 'BR' FROM generate_series(-500, 1499) g;"
+        "CREATE TABLE purchase AS SELECT id, id AS person_id, 1 AS total FROM person;"
+        "ALTER TABLE purchase ADD FOREIGN KEY (person_id) REFERENCES person");
+    const char *recipes = test_file(
+        "recipes.yaml", text_capture(text_of_file(PROJECT_DIR "/docs/subsets.md"), "(?s)## Recipes.*?```yaml\n(.*?)```"));
+    g_setenv("PGOPTIONS", "-c mask.key=hush1", true);
+    serve_start(text("--subset %s", recipes));
+    g_unsetenv("PGOPTIONS");
+    run_discreetly("copy", 0);
+    run_discreetly("verify", 0);
+    assert_value(TARGET, "2000|2000|0|61",
+                 "SELECT count(DISTINCT email), count(DISTINCT token), count(*) FILTER (WHERE p.id = u.id),"
+                 " count(DISTINCT born) FROM person p JOIN purchase u ON p.id = person_id");
+
+    serve_stop(SIGTERM);
+    g_setenv("PGOPTIONS", "-c mask.key=hush2", true);
+    serve_start(text("--subset %s", recipes));
+    g_unsetenv("PGOPTIONS");
+    run_discreetly("verify", 3);
+}
