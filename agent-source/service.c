@@ -44,8 +44,12 @@ static bool choose_rows(Lease *lease, const Stop *stop, GError **error)
 {
     SubsetRules *rules = lease_export(lease)->subset;
     g_autoptr(GError) failure = NULL;
-    if (!rules || lease_snapshot(lease)->problems->len > 0 || lease_choose(lease, rules, stop, &failure))
+    if (!rules || lease_snapshot(lease)->problems->len > 0)
         return true;
+    if (lease_choose(lease, rules, stop, &failure)) {
+        log_info("lease %.8s has chosen its rows, after %.1f s", lease_id(lease), (double)lease_age_ms(lease) / 1000);
+        return true;
+    }
     lease_end(lease, "its rows could not be chosen");
     if (error_is(failure, ERROR_STOPPED))
         return error_pass(error, &failure);

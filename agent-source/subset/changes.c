@@ -1,6 +1,10 @@
 /* The functions of rules.h that compare two versions of a file. */
 #include "agent-source/subset/rules.h"
 
+enum {
+    MAX_NAMED_RULES = 20
+};
+
 static bool same_tables(const Rule *first, const Rule *second)
 {
     return g_strcmp0(first->table, second->table) == 0 && g_strcmp0(first->from, second->from) == 0
@@ -27,12 +31,15 @@ char *subset_rules_withdrawn(const SubsetRules *before, const SubsetRules *now)
     if (before->rules->len == 0 && now->rules->len > 0)
         return g_strdup("there were no rules, so every row was chosen");
     GString *changes = g_string_new(NULL);
+    size_t count = 0;
     for (size_t i = 0; i < before->rules->len; i++) {
         const Rule *rule = before->rules->pdata[i];
-        if (rule->enabled && !subset_rules_find(now, rule))
+        if (rule->enabled && !subset_rules_find(now, rule) && ++count <= MAX_NAMED_RULES)
             g_string_append_printf(changes, "%s%s was %s", changes->len ? "; " : "", rule->title,
                                    fate_of(rule, before, now));
     }
+    if (count > MAX_NAMED_RULES)
+        g_string_append_printf(changes, "; and %zu more are gone or changed", count - MAX_NAMED_RULES);
     return g_string_free(changes, changes->len == 0);
 }
 

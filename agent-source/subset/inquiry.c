@@ -88,14 +88,15 @@ bool inquiry_blame_file(GError **error)
 
 bool inquiry_explain_mistake(GError **error)
 {
-    if (!is_mistake(*error))
+    if (!error_sqlstate(*error))
         return false;
     g_autoptr(GError) failure = g_steal_pointer(error);
-    error_set(error, ERROR_REFUSED, "PostgreSQL refuses it with SQLSTATE %s", error_sqlstate(failure));
+    error_set(error, (ErrorKind)failure->code, "PostgreSQL refuses it with SQLSTATE %s", error_sqlstate(failure));
+    error_set_sql(error, error_sqlstate(failure), NULL);
     error_set_detail(error, "%s", failure->message);
     if (error_hint(failure))
         error_set_hint(error, "%s", error_hint(failure));
     else if (error_has_sqlstate(failure, "42703"))
         error_set_hint(error, "If it is meant as text, it needs SQL's quotes inside YAML's, as in \"'text'\".");
-    return false;
+    return inquiry_blame_file(error);
 }

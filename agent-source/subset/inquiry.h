@@ -27,5 +27,5 @@ bool inquiry_conceal(const Inquiry *inquiry, const Relation *relation, const cha
 /* Makes a refusal of a database's error, unless the cause may pass. Returns false. */
 bool inquiry_blame_file(GError **error);
 
-/* For a statement that read no rows: a refusal with the SQLSTATE, and the database's message as its detail. */
+/* For a statement that read no rows: inquiry_blame_file, with the database's message moved to the detail. */
 bool inquiry_explain_mistake(GError **error);

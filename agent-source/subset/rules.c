@@ -9,7 +9,7 @@
 #include "common/pg/text.h"
 
 enum {
-    MAX_ENTRIES = 100000
+    MAX_ENTRIES = 20000
 };
 
 /* The file as libcyaml loads it. All is text, since it would read "1,000" as 1 and "flase" as true. */
