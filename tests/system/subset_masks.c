@@ -309,8 +309,9 @@ SystemTest(subset_masks, from_the_manuals_recipes_keep_joins_and_unique_constrai
         " '{\"ssn\": \"hush\", \"a\": 1}', 'hush', 'BR' FROM generate_series(-500, 1499) g;"
         "CREATE TABLE purchase AS SELECT id, id AS person_id, 1 AS total FROM person;"
         "ALTER TABLE purchase ADD FOREIGN KEY (person_id) REFERENCES person");
-    const char *recipes = test_file(
-        "recipes.yaml", text_capture(text_of_file(PROJECT_DIR "/docs/subsets.md"), "(?s)## Recipes.*?```yaml\n(.*?)```"));
+    const char *recipes =
+        test_file("recipes.yaml",
+                  text_capture(text_of_file(PROJECT_DIR "/docs/subsets.md"), "(?s)## Recipes.*?```yaml\n(.*?)```"));
     g_setenv("PGOPTIONS", "-c mask.key=hush1", true);
     serve_start(text("--subset %s", recipes));
     g_unsetenv("PGOPTIONS");
