@@ -238,7 +238,10 @@ static bool write_slice(Encoder *encoder, const Batch *batch, size_t first, size
         Present present;
         column_gather(slice, column, &present);
         const Plan *plan = planner_plan(encoder->planner, slice, &present, encoder->frame_effort);
-        if (!column_write(encoder->writer, slice, &present, plan, &shared->columns[column]))
+        size_t before = writer_guess_size(encoder->writer);
+        if (column_write(encoder->writer, slice, &present, plan, &shared->columns[column]))
+            planner_note_size(encoder->planner, &present, writer_guess_size(encoder->writer) - before);
+        else
             planner_discard(encoder->planner, column);
     }
     rowids_write(encoder->writer, batch->rows + first, row_count);

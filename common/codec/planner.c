@@ -25,7 +25,7 @@ enum {
 static const struct {
     size_t reach;    /* How many earlier columns a column may be predicted from. */
     size_t interval; /* The most values that a plan is kept for. */
-} EFFORTS[CODEC_MAX_EFFORT + 1] = {{8, 128000}, {16, 24000}, {24, 8000}, {MAX_REACH, 4000}};
+} EFFORTS[CODEC_MAX_EFFORT + 1] = {{8, 128000}, {16, 24000}, {24, 16000}, {MAX_REACH, 8000}};
 
 /* Plain strings gain from earlier slices too, which a trial does not see, so other forms must clearly beat them. */
 static const double STRINGS_SHARE = 0.92;
@@ -36,9 +36,18 @@ static const double PLANES_SHARE = 0.95;
 /* Integers are quicker than the other forms, and say more to later columns. */
 static const double NUMBERS_SHARE = 0.85;
 
+/* Another plan starts without what the one in use has learnt. */
+static const double REPLACING_SHARE = 0.95;
+
+typedef struct {
+    Plan plan;
+    double bits; /* For each value. */
+} Rated;
+
 typedef struct {
     uint32_t type;
     Plan plan;
+    double bits;      /* What each value has lately taken under it, or 0. */
     size_t seen, due; /* The values written so far, and at how many it is planned again. */
 } Column;
 
@@ -219,36 +228,60 @@ static void start_trial(Trial *trial, const Planner *planner, const Slice *slice
     }
 }
 
-static Plan choose(const Planner *planner, const Slice *slice, const Present *present, size_t reach)
+static Rated rate_best(const Trial *trial)
+{
+    return (Rated){trial->best, trial->best_cost / (double)trial->sample.count};
+}
+
+static Rated choose(const Planner *planner, const Slice *slice, const Present *present, size_t reach)
 {
     Trial trial;
     start_trial(&trial, planner, slice, present, reach);
     double count = (double)trial.sample.count;
     try_numbers(&trial, planner->columns[present->column].type);
     if (trial.sample_bytes < MIN_TRIAL_BYTES || trial.best_cost < CHEAP_BITS * count)
-        return trial.best;
+        return rate_best(&trial);
     double repeats = (double)try_dictionary(&trial);
     if (repeats > count * 7 / 8 || trial.best_cost < COSTLY_BITS * count)
-        return trial.best;
+        return rate_best(&trial);
     try_bytes(&trial, reach);
     /* Foreign keys that are UUIDs repeat too seldom for a sample to show the gain, and a wrong guess costs little. */
     if (trial.best.form <= FORM_PLANES && repeats > count / 128 && planes_suit(trial.sample.values, trial.sample.count))
-        return (Plan){FORM_DICTIONARY};
-    return trial.best;
+        trial.best = (Plan){FORM_DICTIONARY};
+    return rate_best(&trial);
+}
+
+/* What a dictionary or a guess gains from earlier slices shows only in use, so a trial must beat what is measured. */
+static void replan(Column *column, Rated best)
+{
+    if (column->plan.form >= FORM_DICTIONARY && column->bits > 0 && best.bits >= column->bits * REPLACING_SHARE)
+        return;
+    column->plan = best.plan;
+    column->bits = 0;
 }
 
 const Plan *planner_plan(Planner *planner, const Slice *slice, const Present *present, int effort)
 {
     Column *column = &planner->columns[present->column];
     if (present->count && column->seen >= column->due) {
-        column->plan = choose(planner, slice, present, EFFORTS[effort].reach);
+        replan(column, choose(planner, slice, present, EFFORTS[effort].reach));
         column->due = column->seen + MIN(INTERVAL_GROWTH * (column->seen + present->count), EFFORTS[effort].interval);
     }
     column->seen += present->count;
     return &column->plan;
 }
 
+void planner_note_size(Planner *planner, const Present *present, size_t size)
+{
+    Column *column = &planner->columns[present->column];
+    if (present->count == 0)
+        return;
+    double bits = 8 * (double)size / (double)present->count;
+    column->bits = column->bits > 0 ? (column->bits + bits) / 2 : bits;
+}
+
 void planner_discard(Planner *planner, size_t column)
 {
     planner->columns[column].due = 0;
+    planner->columns[column].bits = 0;
 }

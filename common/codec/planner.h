@@ -13,5 +13,8 @@ void planner_start_table(Planner *planner, const uint32_t *types, size_t column_
 /* The plan for a column's values in this slice. The columns before it have been written. */
 const Plan *planner_plan(Planner *planner, const Slice *slice, const Present *present, int effort);
 
+/* Says what the values took under that plan. */
+void planner_note_size(Planner *planner, const Present *present, size_t size);
+
 /* Has the column planned again for its next slice. */
 void planner_discard(Planner *planner, size_t column);

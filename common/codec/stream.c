@@ -19,7 +19,7 @@ static const struct {
 } LEVELS[CODEC_MAX_EFFORT + 1] = {
     {ZSTD_fast, 15, 12, 1, 6, 0},
     {ZSTD_lazy, 19, 16, 3, 5, 8},
-    {ZSTD_lazy2, 20, 16, 6, 5, 32},
+    {ZSTD_lazy2, 20, 16, 4, 4, 16},
     {ZSTD_btultra, 19, 21, 3, 4, 32},
 };
 
@@ -211,6 +211,11 @@ bool reader_take_text(Reader *reader, Span *text)
     size_t tag;
     return wire_take_size(&reader->head, SIZE_MAX, &tag)
         && wire_take(tag & 1 ? &reader->raw : &reader->text, tag >> 1, text);
+}
+
+size_t writer_guess_size(const Writer *writer)
+{
+    return writer->head->len + writer->raw->len + writer->text->len / 2;
 }
 
 size_t writer_measure_text(Writer *writer)

@@ -44,6 +44,9 @@ void writer_put_symbols(Writer *writer, Span symbols);
 /* Ends a piece of text: what was appended to `text` since it was `start` bytes long. */
 void writer_end_text(Writer *writer, size_t start);
 
+/* A quick guess at the bytes that the streams would take on the wire so far. */
+size_t writer_guess_size(const Writer *writer);
+
 /* Roughly the bytes that `text` would take on the wire, without the help of earlier slices. */
 size_t writer_measure_text(Writer *writer);
 
