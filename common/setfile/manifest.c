@@ -19,7 +19,7 @@ bool manifest_is_sound(const WireManifest *manifest)
     if (!catalog || !catalog->identity || catalog->n_tables != manifest->n_tables || !manifest->schema
         || !manifest->schema_without_owners || !manifest->closing)
         return false;
-    bool sound = true;
+    bool sound = catalog->n_idle_excludes == 0;
     for (size_t i = 0; i < catalog->n_tables; i++)
         sound = sound && table_is_sound(catalog->tables[i], manifest->tables[i]);
     for (size_t i = 0; i < manifest->closing->n_sequences; i++)
