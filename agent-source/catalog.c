@@ -117,7 +117,7 @@ static bool read_tables(Catalog *catalog, Session *session, const Selection *sel
 
 static bool read_constraints(Catalog *catalog, Session *session, const char *oids, GError **error)
 {
-    g_autoptr(PGresult) keys = session_query(session, SQL_KEYS, PARAMS(oids), error);
+    g_autoptr(PGresult) keys = columns_query_keys(session, oids, error);
     g_autoptr(PGresult) checks = keys ? session_query(session, SQL_UNVALIDATED_CHECKS, PARAMS(oids), error) : NULL;
     if (!checks)
         return false;

@@ -1,9 +1,11 @@
 #include "agent-target/attempt.h"
 
+#include "agent-target/managed/managed.h"
 #include "agent-target/plan/claims.h"
 #include "agent-target/plan/description.h"
 #include "agent-target/schema/dropping.h"
 #include "agent-target/schema/finishing.h"
+#include "agent-target/schema/rebuilding.h"
 #include "agent-target/schema/suspension.h"
 #include "agent-target/transfer.h"
 #include "common/base/log.h"
@@ -46,12 +48,14 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
 {
     Run *run = job->run;
     bool interrupted = run->id && run->state == RUN_LOADING && !job->rehearsal;
-    /* These two are to the source as it is now, not as an interrupted run saw it. */
-    if ((job->syncing || refresh) && interrupted)
+    /* These are to the source as it is now, not as an interrupted run saw it. */
+    bool anew = job->syncing || refresh || run->redefined;
+    if (anew && interrupted)
         source_abandon_lease(job->link, run->lease);
-    if (job->syncing || refresh)
+    if (anew)
         run->lease[0] = '\0';
-    interrupted &= !job->syncing && !refresh;
+    interrupted &= !anew;
+    run->direct_db = job->options->direct ? job->options->db : NULL;
     job->source = source_open(job->link, run, job->options->export_name, error);
     if (!job->source)
         return false;
@@ -70,7 +74,9 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
     if (!loads && (!same_lease || (*plan == PLAN_RECREATE && planned && !job->rehearsal)))
         source_abandon(job->source);
     job->run->has_ended &= !(loads && refresh);
-    return loads ? ledger_begin_lease(job->session, job->run, catalog, error) : planned;
+    return loads ? ledger_begin_lease(job->session, job->run, catalog, error)
+            && managed_record(job->session, job->run, "unfinished", error)
+                 : planned;
 }
 
 /* Indexes that are being built are worth waiting for, whatever became of the link. */
@@ -95,7 +101,8 @@ static bool work(Job *job, GError **error)
     ledger_report(job->run, job->report);
     bool done =
         (job->source ? transfer_run(job, builder, &failure) : suspension_begin(job->session, no_tables, &failure))
-        && finishing_run(job, builder, &failure) && ledger_set_state(job->session, job->run, RUN_ENDED, &failure);
+        && rebuilding_run(job, &failure) && finishing_run(job, builder, &failure)
+        && ledger_set_state(job->session, job->run, RUN_ENDED, &failure);
     return done || wind_down(job, builder, &failure, error);
 }
 
@@ -116,15 +123,22 @@ static bool drop(Job *job, AttemptOutcome *outcome, GError **error)
     return job->rehearsal || dropping_run(job, error);
 }
 
+static bool refuse_redefined(const Run *run, GError **error)
+{
+    error_set(error, ERROR_REFUSED, "%s has changed since its run of %s", run->loads->name, run->snapshot_time);
+    return error_set_hint(error, "To load it as it is now, add --refresh.");
+}
+
 static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError **error)
 {
     const Run *run = job->run;
     bool ended = run->id && run->state == RUN_ENDED;
     if (run->id && !ended && !job->rehearsal)
         watch_run(job->watch, run->id);
-    bool refresh = run->has_ended && job->options->refresh && *may_refresh;
+    bool refresh = run->has_ended && job->options->refresh && *may_refresh && !job->run_is_foreign;
     /* A service that starts again after a migration must not wipe what has become production. */
-    job->may_truncate = job->options->truncate && !job->retrying && (!run->has_ended || refresh);
+    job->may_truncate =
+        job->options->truncate && !job->retrying && !job->run_is_foreign && (!run->has_ended || refresh);
     *outcome = ATTEMPT_ENDED;
     if (run->state == RUN_DROPPING && job->retrying) {
         error_set(error, ERROR_REFUSED, "a run with --recreate was interrupted");
@@ -132,15 +146,17 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
     }
     if (run->state == RUN_DROPPING)
         return drop(job, outcome, error);
-    if (ended && !refresh && !job->syncing && !(job->retrying && has_table(run, has_errors))
+    if (ended && !refresh && !job->syncing && !((job->retrying || run->redefined) && has_table(run, has_errors))
         && !has_table(run, has_failed))
-        return revisit(job, outcome, error);
+        return run->redefined && !job->retrying ? refuse_redefined(run, error) : revisit(job, outcome, error);
 
     bool table_gone = false;
-    if (run->id && !claims_renew(job, &table_gone, error))
+    job->revising = run->id && run->loads && (refresh || job->syncing || run->redefined);
+    if (run->id && !job->revising && !claims_renew(job, &table_gone, error))
         return false;
     Plan plan = PLAN_LOAD;
-    bool needs_lease = run->state != RUN_FINISHING || job->syncing || refresh || table_gone || has_table(run, restarts);
+    bool needs_lease = run->state != RUN_FINISHING || job->syncing || refresh || job->revising || table_gone
+        || has_table(run, restarts);
     if (needs_lease && !open_lease(job, refresh, table_gone, &plan, error))
         return false;
     if (!job_raise_problem(job, error))
@@ -151,7 +167,7 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
         *outcome = ATTEMPT_COVERED;
         return true;
     }
-    *may_refresh = false;
+    *may_refresh &= job->run_is_foreign;
     return work(job, error);
 }
 

@@ -1,5 +1,6 @@
 #include "agent-target/choice.h"
 
+#include "agent-target/managed/managed.h"
 #include "common/base/log.h"
 
 static void add_all(GPtrArray *list, char *const *strings)
@@ -50,7 +51,7 @@ static bool refuse_other_source(Row listed, const WireIdentity *identity, GError
 
 static bool has_patterns(const TargetOptions *options)
 {
-    return options->tables[0] || options->excludes[0];
+    return options->tables[0] || options->excludes[0] || options->plan || options->load_config;
 }
 
 static bool is_wanted(const Job *job, Row listed)
@@ -58,6 +59,9 @@ static bool is_wanted(const Job *job, Row listed)
     const TargetOptions *options = job->options;
     bool ended = ledger_run_state(listed) == RUN_ENDED;
     if (g_hash_table_contains(job->finished_runs, GINT_TO_POINTER(row_number(listed, "RunID"))))
+        return false;
+    if (job->retrying && (options->plan || options->load_config)
+        && !g_str_equal(row_text(listed, "LoadName"), job->load_name))
         return false;
     if (job->retrying)
         return row_flag(listed, ended ? "incomplete" : "lacks_rows");
@@ -85,12 +89,18 @@ static bool find_recorded(Job *job, const PGresult *runs, int *found, GError **e
     return true;
 }
 
-static int find_unfinished(const Job *job, const PGresult *runs)
+static int find_unfinished(Job *job, const PGresult *runs)
 {
     FOR_ROWS(row, runs) {
         if (ledger_run_state(row) == RUN_ENDED || ledger_run_state(row) == RUN_SUPERSEDED)
             continue;
-        if (!row_flag(row, "same_patterns") && (has_patterns(job->options) || !(job->retrying || job->syncing)))
+        const char *name = row_text(row, "LoadName");
+        job->run_is_foreign = *job->load_name && !g_str_equal(name, job->load_name);
+        if (job->run_is_foreign)
+            log_info("the unfinished run%s%s comes first", *name ? " of " : "", name);
+        else if (*name && !*job->load_name)
+            log_info("the unfinished run of %s goes on", name);
+        else if (!row_flag(row, "same_patterns") && (has_patterns(job->options) || !(job->retrying || job->syncing)))
             log_warning("the unfinished run goes on with the --table and --exclude that it began with");
         return row.index;
     }
@@ -98,7 +108,7 @@ static int find_unfinished(const Job *job, const PGresult *runs)
 }
 
 /* A new run over the tables that a recorded one chose. */
-static Run *repeat_run(const TargetOptions *options, const Run *recorded)
+static Run *repeat_run(const TargetOptions *options, Run *recorded)
 {
     Run *run = choice_new_run(options);
     g_ptr_array_set_size(run->patterns, 0);
@@ -106,14 +116,21 @@ static Run *repeat_run(const TargetOptions *options, const Run *recorded)
     add_all(run->patterns, (char **)recorded->patterns->pdata);
     add_all(run->excludes, (char **)recorded->excludes->pdata);
     run->no_owner |= recorded->no_owner;
+    run->loads = g_steal_pointer(&recorded->loads);
     return run;
 }
 
 bool choice_find_run(Job *job, GError **error)
 {
     const TargetOptions *options = job->options;
-    g_autoptr(PGresult) runs =
-        job->has_ledger ? ledger_list_runs(job->session, options->tables, options->excludes, error) : NULL;
+    g_autoptr(Loads) loads = managed_is_asked(options) ? managed_read(options, job->session, error) : NULL;
+    if (managed_is_asked(options) && !loads)
+        return false;
+    job->load_name = g_strdup(loads ? loads->name : "");
+    job->run_is_foreign = false;
+    g_autoptr(PGresult) runs = job->has_ledger
+        ? ledger_list_runs(job->session, options->tables, options->excludes, job->load_name, error)
+        : NULL;
     if (job->has_ledger && !runs)
         return false;
     bool is_first = g_hash_table_size(job->finished_runs) == 0;
@@ -125,13 +142,15 @@ bool choice_find_run(Job *job, GError **error)
     /* Nor need verify, if every run chose what it would choose anyway. */
     bool matters = !job->verifying;
     FOR_ROWS(row, runs)
-        matters |= !row_flag(row, "same_patterns") || row_flag(row, "NoOwner");
+        matters |= !row_flag(row, "same_patterns") || row_flag(row, "NoOwner") || row_text(row, "Loads");
     if (found < 0 && any_wanted && matters && !find_recorded(job, runs, &found, error))
         return false;
     job->chosen_run = found < 0 ? 0 : (int)row_number((Row){runs, found}, "RunID");
     if (found < 0) {
-        bool unserved = job->syncing && has_patterns(options) && !job->patterns_served;
+        bool unserved = ((job->syncing && has_patterns(options)) || loads) && !job->patterns_served;
         job->run = (is_first || unserved) && !job->retrying ? choice_new_run(options) : NULL;
+        if (job->run)
+            job->run->loads = g_steal_pointer(&loads);
         return true;
     }
     g_autoptr(Run) run = ledger_read_run(job->session, (Row){runs, found}, error);
@@ -143,6 +162,8 @@ bool choice_find_run(Job *job, GError **error)
                   run->snapshot_time);
         return error_set_hint(error, "Run sync, which loads them too.");
     }
+    if (loads && run->loads && g_str_equal(loads->name, run->loads->name))
+        managed_redefine(run, g_steal_pointer(&loads));
     g_free(run->address);
     run->address = link_address(options);
     job->run = job->verifying || run->state == RUN_SUPERSEDED || run->id == job->recreated_run
@@ -155,7 +176,8 @@ void choice_finish_run(Job *job)
 {
     job->recreated_run = 0;
     job->patterns_served |= g_strv_equal((const char **)job->run->patterns->pdata, (const char **)job->options->tables)
-        && g_strv_equal((const char **)job->run->excludes->pdata, (const char **)job->options->excludes);
+        && g_strv_equal((const char **)job->run->excludes->pdata, (const char **)job->options->excludes)
+        && !job->run_is_foreign;
     g_hash_table_add(job->finished_runs, GINT_TO_POINTER(job->chosen_run));
     g_hash_table_add(job->finished_runs, GINT_TO_POINTER(job->run->id));
 }

@@ -5,8 +5,9 @@
 
 /*
  * Sets the job's run, or leaves it NULL when the command is done. An unfinished run comes first, whatever the flags.
- * Then copy takes the ended run with the same source and patterns, or a new one. Without patterns, check takes any
- * run from that source, and sync and verify each in turn. retry takes each that is incomplete.
+ * Then copy takes the ended run with the same source, patterns and plan or load configuration, or a new one. Without
+ * patterns, check takes any run from that source, and sync and verify each in turn. retry takes each that is
+ * incomplete.
  */
 MUST_CHECK bool choice_find_run(Job *job, GError **error);
 

@@ -1,5 +1,5 @@
 /* The commands copy, retry and sync: attempts, until one comes to the run's end or trying again would not help. */
-#include <inttypes.h>
+
 #include <stdio.h>
 
 #include "agent-target/attempt.h"
@@ -9,6 +9,9 @@
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 
+#include "agent-target/managed/managed.h"
+#include "agent-target/managed/plans.h"
+#include "agent-target/verdict.h"
 #include "common/base/thread.h"
 
 enum {
@@ -18,7 +21,6 @@ enum {
     RECONNECT_PAUSE_MS = 250,
     MAX_LOST_LEASES = 3,
     MAX_LOST_CONNECTIONS = 10,
-    LISTED_REPAIRS = 20,
 };
 
 typedef struct {
@@ -50,70 +52,15 @@ static bool begin_attempt(Copy *copy, GError **error)
 {
     Job *job = &copy->job;
     job->session = reach_database(copy, error);
-    if (!job->session || !store_lock(job->session, copy->backend_pid, error))
+    /* Timers start plans, and two may fall on the same night. */
+    int64_t wait_ms = job->options->plan ? job->options->retry_for_ms : 0;
+    if (!job->session || !store_lock(job->session, copy->backend_pid, wait_ms, error))
         return false;
     copy->backend_pid = PQbackendPID(session_connection(job->session));
     if (!store_exists(job->session, &job->has_ledger, error))
         return false;
     job->properties = properties_read(job->has_ledger ? job->session : NULL, job->options->properties, error);
     return job->properties && choice_find_run(job, error);
-}
-
-static void list_repairs(Copy *copy)
-{
-    const Run *run = copy->job.run;
-    size_t repaired = 0;
-    for (size_t i = 0; i < run->tables->len; i++) {
-        const Table *table = run->tables->pdata[i];
-        if (table->rows_removed + table->rows_added == 0 || repaired++ >= LISTED_REPAIRS)
-            continue;
-        g_autofree char *label = log_printable(table_destination_label(table));
-        g_string_append_printf(copy->verdict, "Repaired %s: %" PRIu64 " removed, %" PRIu64 " added.\n", label,
-                               table->rows_removed, table->rows_added);
-    }
-    if (repaired > LISTED_REPAIRS)
-        g_string_append_printf(copy->verdict, "Repaired %zu more tables, as their logs say.\n",
-                               repaired - LISTED_REPAIRS);
-}
-
-static void judge(Copy *copy, AttemptOutcome outcome)
-{
-    const Run *run = copy->job.run;
-    uint64_t queued = 0, waived = 0, failed = 0;
-    for (size_t i = 0; i < run->tables->len; i++) {
-        const Table *table = run->tables->pdata[i];
-        queued += table->errors;
-        waived += table->waived;
-        failed += table->state == TABLE_FAILED;
-    }
-    g_autofree char *name = log_printable(run->export_name);
-    bool whole = queued + failed + copy->job.unfinished == 0;
-    g_string_append_printf(copy->verdict, "The copy of \"%s\" %s, as of the snapshot of %s.\n", name,
-                           !whole                            ? "is incomplete"
-                               : outcome == ATTEMPT_WAS_OVER ? "was already completed"
-                                                             : "is complete",
-                           run->snapshot_time);
-    if (failed)
-        g_string_append_printf(copy->verdict,
-                               "Tables FAILED: %" PRIu64 ". Fix the cause or raise the cap, and copy again.\n", failed);
-    if (queued)
-        g_string_append_printf(copy->verdict,
-                               "Rows in ReplQueue: %" PRIu64
-                               ". \"longhaul-target queue\" shows why, and \"longhaul-target "
-                               "retry\" loads them again.\n",
-                               queued);
-    if (copy->job.unfinished)
-        g_string_append_printf(copy->verdict, "Keys or schema steps that failed, as reported above: %zu.\n",
-                               copy->job.unfinished);
-    if (waived)
-        g_string_append_printf(copy->verdict,
-                               "Rows that were discarded from ReplQueue, and are not here: %" PRIu64 ".\n", waived);
-    if (outcome == ATTEMPT_WAS_OVER)
-        g_string_append(copy->verdict,
-                        "Nothing was changed. verify compares it with the source as it is now, sync brings it up to "
-                        "date, and copy --refresh loads it anew.\n");
-    if (!whole)
-        copy->status = EXIT_INCOMPLETE;
 }
 
 /* Clears the error if another attempt is worth it. */
@@ -165,6 +112,8 @@ static bool attempt(Copy *copy, GError **error)
         if (may_try_again(copy, error))
             return true;
         restore_suspended(job, *error);
+        if (job->options->plan && job->has_ledger && job->load_name)
+            plans_note_failure(job->session, job->options->plan, *error);
         return false;
     }
     if (outcome == ATTEMPT_DROPPED)
@@ -174,10 +123,12 @@ static bool attempt(Copy *copy, GError **error)
                         copy->verdict->len ? "" : "No rows from this source are waiting in ReplQueue.\n");
         return false;
     }
-    list_repairs(copy);
-    judge(copy, outcome);
+    bool whole = verdict_write(job, outcome == ATTEMPT_WAS_OVER, copy->verdict);
+    copy->status = whole ? copy->status : EXIT_INCOMPLETE;
     choice_finish_run(job);
-    return job->retrying || job->syncing;
+    return (outcome == ATTEMPT_WAS_OVER
+            || managed_record(job->session, job->run, whole ? "complete" : "incomplete", error))
+        && (job->retrying || job->syncing || job->run_is_foreign);
 }
 
 static ExitStatus run_job(const TargetOptions *options, bool retrying, bool syncing, GError **error)

@@ -29,7 +29,8 @@ static bool forget(Session *session, bool force, size_t *unfinished, GError **er
                     " schema steps, such as indexes and keys, were never run. A new copy takes tables that exist "
                     "as they are, so drop them to get these.",
                     row_number(row, "pending"));
-    printf("Runs forgotten: %" PRId64 ". The tables and ReplProperties are as they were.\n", row_number(row, "runs"));
+    printf("Runs forgotten: %" PRId64 ". The tables, the plans and ReplProperties are as they were.\n",
+           row_number(row, "runs"));
     return true;
 }
 
@@ -38,7 +39,7 @@ ExitStatus forget_command(const TargetOptions *options, GError **error)
     bool exists = false;
     size_t unfinished = 0;
     g_autoptr(Session) session = session_open(options->db, SESSION_WRITING, NULL, error);
-    if (!session || !store_lock(session, 0, error) || !store_exists(session, &exists, error)
+    if (!session || !store_lock(session, 0, 0, error) || !store_exists(session, &exists, error)
         || (exists && !forget(session, options->force, &unfinished, error)))
         return error_exit_status(*error);
     if (!exists)

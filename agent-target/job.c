@@ -15,6 +15,7 @@ void job_end_attempt(Job *job)
     g_clear_pointer(&job->differences, g_ptr_array_unref);
     g_clear_pointer(&job->large_objects, large_object_difference_free);
     g_clear_pointer(&job->run, run_free);
+    g_clear_pointer(&job->load_name, g_free);
     g_clear_pointer(&job->source, source_free);
     g_clear_pointer(&job->properties, properties_free);
     g_clear_pointer(&job->session, session_close);

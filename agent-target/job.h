@@ -21,17 +21,20 @@ typedef struct {
     int chosen_run;            /* The id of the recorded run that the attempt is for, or 0. */
 
     int recreated_run;    /* The id of the one that --recreate has dropped, and whose patterns the next takes. */
-    bool patterns_served; /* One of the finished runs had the command's patterns. */
+    bool patterns_served; /* One of the finished runs had the command's patterns and load objects. */
+    bool run_is_foreign;  /* The attempt is for another plan's unfinished run, which the command's own is to follow. */
 
     /* These belong to one attempt. A new connection to the database, or a new lease, begins another. */
     Session *session; /* It has the lock, and belongs to the main thread. */
     bool has_ledger;
     Properties *properties;
+    char *load_name; /* That of the command's load objects, or "". */
     Run *run;
     Source *source;
     GPtrArray *differences; /* Of Difference. NULL until something has been compared. */
     LargeObjectDifference *large_objects;
     bool may_truncate;
+    bool revising;     /* A managed run starts anew, and its claims are renewed only once its tables are known. */
     size_t unfinished; /* Steps that failed and keys that do not hold. */
 } Job;
 

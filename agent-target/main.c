@@ -24,6 +24,7 @@ enum {
     LIMIT,
     QUEUE,
     PROPERTY,
+    PLAN,
     FORGET,
     INSPECT,
 };
@@ -31,7 +32,8 @@ enum {
 #define FOR_JOB (FOR(COPY) | FOR(SYNC) | FOR(RETRY))
 #define FOR_LINK (FOR_JOB | FOR(CHECK) | FOR(VERIFY))
 #define FOR_CHOICE (FOR(COPY) | FOR(CHECK) | FOR(VERIFY) | FOR(SYNC))
-#define FOR_PLAN (FOR(COPY) | FOR(CHECK))
+#define FOR_LOAD (FOR(COPY) | FOR(CHECK))
+#define FOR_DIRECT (FOR_LOAD | FOR(RETRY))
 #define FOR_ALL (~FOR(INSPECT))
 
 static ExitStatus inspect_command(const TargetOptions *options, GError **error)
@@ -40,9 +42,9 @@ static ExitStatus inspect_command(const TargetOptions *options, GError **error)
 }
 
 static ExitStatus (*const RUN[])(const TargetOptions *, GError **) = {
-    [COPY] = copy_command,         [CHECK] = check_command,   [VERIFY] = verify_command,   [SYNC] = sync_command,
-    [RETRY] = retry_command,       [STATUS] = status_command, [LIMIT] = limit_command,     [QUEUE] = queue_command,
-    [PROPERTY] = property_command, [FORGET] = forget_command, [INSPECT] = inspect_command,
+    [COPY] = copy_command,         [CHECK] = check_command,   [VERIFY] = verify_command, [SYNC] = sync_command,
+    [RETRY] = retry_command,       [STATUS] = status_command, [LIMIT] = limit_command,   [QUEUE] = queue_command,
+    [PROPERTY] = property_command, [PLAN] = plan_command,     [FORGET] = forget_command, [INSPECT] = inspect_command,
 };
 
 static const Command COMMANDS[] = {
@@ -51,7 +53,7 @@ static const Command COMMANDS[] = {
               "objects. An unfinished run always resumes. After a completed run it says so and changes nothing. Rows "
               "that the target rejects go to ReplQueue, and the others load.",
               .examples = {LINK_EXAMPLE, LINK_EXAMPLE " --table 'sales.*' --jobs 8",
-                           "--config shop.yaml --property BULK_MAX_ERRORS=100"}},
+                           "--config shop.yaml --plan daily --refresh", "--db postgresql:///shop --direct raw=mart"}},
     [CHECK] = {"check", "List everything that would stop a copy, each with its fix.",
                "Does all that a copy with the same flags does before its first change, and lists every problem at "
                "once. It exits with status 2 if anything would stop the copy.",
@@ -90,6 +92,17 @@ static const Command COMMANDS[] = {
                   "NAME[=VALUE]",
                   {"--db postgresql:///shop BULK_MAX_ERRORS=100",
                    "--db postgresql:///shop BULK_MAX_ERRORS=", "--db postgresql:///shop"}},
+    [PLAN] = {"plan",
+              "Create, change, show or drop execution plans.",
+              "A plan is a named set of load objects that the target database stores, for copy --plan and sync --plan. "
+              "create makes an empty one. add gives it the objects of --load-config that fit the filters, or without a "
+              "file the tables of --object, or all. Adding again refreshes them. remove takes the same filters. show "
+              "gives the order and the last outcome, list names the plans, and drop removes one.",
+              "NAME",
+              {"create daily --db postgresql:///shop",
+               "add daily --db postgresql:///shop --load-config warehouse.yaml --dataflow daily",
+               "show daily --db postgresql:///shop --graph"},
+              "create|add|remove|show|list|drop"},
     [FORGET] = {"forget", "Remove a run's bookkeeping.",
                 "Removes what Longhaul has recorded about a run, and never any of the copied data.",
                 .examples = {"--db postgresql:///shop"}},
@@ -105,6 +118,12 @@ static bool check_property(const char *entry, GError **error)
     return error_set_hint(error, "Write it like BULK_MAX_ERRORS=100.");
 }
 
+static bool check_on_error(const char *text, GError **error)
+{
+    return g_str_equal(text, "continue") || g_str_equal(text, "abort")
+        || error_set(error, ERROR_REFUSED, "\"%s\" is neither continue nor abort", text);
+}
+
 static bool check_sequence(const char *entry, GError **error)
 {
     int64_t sequence = 0;
@@ -114,11 +133,13 @@ static bool check_sequence(const char *entry, GError **error)
 static const Setting SETTINGS[] = {
     {"from", "HOST:PORT", SETTING_ADDRESS, FIELD(from), FOR_LINK,
      "The source agent, by a name or address that was given to pair. Without a port, 7543.", .required = true,
-     .unless = {"from-file"}},
+     .unless = {"from-file", "direct"}},
     {"from-file", "SETFILE", SETTING_TEXT, FIELD(from_file), FOR_LINK,
      "Read a set file that longhaul-source extract wrote, in place of the source agent."},
+    {"direct", "FROM=TO", SETTING_TEXT, FIELD(direct), FOR_DIRECT,
+     "Load the tables of the schema FROM into those of TO, inside this database and without a source agent."},
     {"tls", "DIR", SETTING_TEXT, FIELD(tls), FOR_LINK, "The folder \"target\" that longhaul-source pair wrote.",
-     .required = true, .unless = {"from-file"}},
+     .required = true, .unless = {"from-file", "direct"}},
     {"db", "URI", SETTING_TEXT, FIELD(db), FOR_ALL,
      "The target database, as any libpq connection string. libpq's environment, service and password files apply.",
      .required = true},
@@ -128,19 +149,28 @@ static const Setting SETTINGS[] = {
     {"table", "PATTERN", SETTING_LIST, FIELD(tables), FOR_CHOICE,
      "Copy only the tables that match. Patterns are psql's, such as 'sales.*'."},
     {"exclude", "PATTERN", SETTING_LIST, FIELD(excludes), FOR_CHOICE, "Leave out the tables that match."},
+    {"load-config", "FILE", SETTING_TEXT, FIELD(load_config), FOR_LINK | FOR(PLAN),
+     "A YAML file of load objects: which tables to load, into which, in what order and with what transforms."},
+    {"plan", "NAME", SETTING_TEXT, FIELD(plan), FOR_LINK, "Take the load objects of this execution plan."},
+    {"on-error", "continue|abort", SETTING_TEXT, FIELD(on_error), FOR_JOB | FOR(PLAN),
+     "What a failed table stops: the tables that depend on it, or the whole run. A run's flag beats its plan's.",
+     .check = check_on_error},
+    {"max-errors", "N", SETTING_NUMBER, FIELD(max_errors), FOR_JOB,
+     "Stop when the rejected rows of all tables together exceed this.", .preset = "none", .max = INT64_MAX,
+     .may_be_none = true},
     {"jobs", "N", SETTING_NUMBER, FIELD(jobs), FOR_LINK, "How many tables, or ranges of one, to load at once.",
      .preset = "4", .min = 1, .max = 32},
     {"property", "NAME=VALUE", SETTING_LIST, FIELD(properties), FOR_JOB | FOR(CHECK),
      "Override one of ReplProperties for this run. \"longhaul-target property --help\" lists them.",
      .check = check_property, .extends_file = true},
-    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR_PLAN,
+    {"truncate", NULL, SETTING_SWITCH, FIELD(truncate), FOR_LOAD,
      "Allow replacing rows that Longhaul did not load. It never reopens a completed run."},
-    {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR_PLAN,
+    {"refresh", NULL, SETTING_SWITCH, FIELD(refresh), FOR_LOAD,
      "Start a new run over the same tables, after one that ended with status 0 or 3."},
-    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR_PLAN | FOR(SYNC),
+    {"recreate", NULL, SETTING_SWITCH, FIELD(recreate), FOR_LOAD | FOR(SYNC),
      "Allow dropping and rebuilding what Longhaul created, when the source's schema has changed."},
     {"no-owner", NULL, SETTING_SWITCH, FIELD(no_owner), FOR_CHOICE, "Leave out owners and grants."},
-    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR_PLAN | FOR(SYNC),
+    {"skip-privileged", NULL, SETTING_SWITCH, FIELD(skip_privileged), FOR_LOAD | FOR(SYNC),
      "Skip and list the objects that only a superuser can create, instead of refusing the copy."},
     {"dry-run", NULL, SETTING_SWITCH, FIELD(dry_run), FOR(COPY) | FOR(SYNC),
      "Show the tables, their order and sizes, and every destructive step. Change nothing."},
@@ -157,7 +187,14 @@ static const Setting SETTINGS[] = {
      "$XDG_STATE_HOME/longhaul.",
      .find_preset = log_files_default_folder},
 
-    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(INSPECT) | FOR(STATUS) | FOR(QUEUE), "Print JSON."},
+    {"object", "PATTERN", SETTING_LIST, FIELD(objects), FOR(PLAN), "Choose the load objects whose tables match."},
+    {"part", "LABEL", SETTING_LIST, FIELD(parts), FOR(PLAN), "Choose those of this part."},
+    {"dataflow", "LABEL", SETTING_LIST, FIELD(dataflows), FOR(PLAN), "Choose those of this dataflow."},
+    {"layer", "LABEL", SETTING_LIST, FIELD(layers), FOR(PLAN), "Choose those of this layer."},
+    {"type", "LABEL", SETTING_LIST, FIELD(types), FOR(PLAN), "Choose those of this type."},
+    {"graph", NULL, SETTING_SWITCH, FIELD(graph), FOR(PLAN), "Print the order as a Graphviz graph."},
+
+    {"json", NULL, SETTING_SWITCH, FIELD(json), FOR(PLAN) | FOR(INSPECT) | FOR(STATUS) | FOR(QUEUE), "Print JSON."},
     {"watch", NULL, SETTING_SWITCH, FIELD(watch), FOR(STATUS), "Keep showing it as it changes."},
     {"discard", "SEQUENCE", SETTING_LIST, FIELD(discards), FOR(QUEUE),
      "Waive the entry with this number: its row stays missing, and summaries say so.", .check = check_sequence},

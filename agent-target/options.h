@@ -8,6 +8,7 @@ typedef struct {
     const char *db;
     const char *from; /* HOST:PORT */
     const char *from_file;
+    const char *direct; /* FROM=TO */
     const char *tls;
     const char *export_name;
     const char *log_dir; /* Never NULL: the default is worked out from the environment. */
@@ -20,7 +21,12 @@ typedef struct {
     const char *metrics; /* HOST:PORT */
     bool truncate, refresh, recreate, no_owner, skip_privileged, dry_run, adopt;
 
-    bool json, watch, force;
+    const char *load_config, *plan;
+    const char *on_error; /* "continue" or "abort" */
+    int64_t max_errors;   /* Negative for no cap. */
+    GStrv objects, parts, dataflows, layers, types;
+
+    bool json, graph, watch, force;
     GStrv discards;
     GStrv arguments; /* What followed the command and was no flag. */
 } TargetOptions;
@@ -35,4 +41,5 @@ ExitStatus status_command(const TargetOptions *options, GError **error);
 ExitStatus limit_command(const TargetOptions *options, GError **error);
 ExitStatus queue_command(const TargetOptions *options, GError **error);
 ExitStatus property_command(const TargetOptions *options, GError **error);
+ExitStatus plan_command(const TargetOptions *options, GError **error);
 ExitStatus forget_command(const TargetOptions *options, GError **error);

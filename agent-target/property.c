@@ -44,7 +44,7 @@ static bool set(Session *session, bool exists, char *setting, GError **error)
         name ? properties_read(NULL, (char *[]){equals[1] ? setting : NULL, NULL}, error) : NULL;
     if (!checked)
         return false;
-    return session_run(session, "BEGIN", error) && (exists || store_create(session, error))
+    return session_run(session, "BEGIN", error) && (exists || store_prepare(session, error))
         && session_execute(session, "DELETE FROM longhaul.ReplProperties WHERE PropertyName IN ($1, $2)",
                            PARAMS(name, typed), error)
         && (!equals[1]

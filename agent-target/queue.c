@@ -40,7 +40,7 @@ static bool discard_each(Session *session, bool exists, char *const *sequences, 
 
 static bool discard(Session *session, bool exists, char *const *sequences, GError **error)
 {
-    return store_lock(session, 0, error) && session_run(session, "BEGIN", error)
+    return store_lock(session, 0, 0, error) && session_run(session, "BEGIN", error)
         && discard_each(session, exists, sequences, error) && store_commit_durably(session, error);
 }
 

@@ -9,9 +9,33 @@
 #include "agent-target/load/repair.h"
 #include "agent-target/load/replay.h"
 #include "agent-target/load/sequences.h"
+#include "agent-target/managed/failure.h"
 #include "agent-target/plan/plan.h"
+#include "agent-target/schema/rebuilding.h"
+#include "agent-target/schema/stage.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
+
+static bool create_shaped_tables(Job *job, GError **error)
+{
+    g_autoptr(GPtrArray) groups = run_group_by_destination(job->run), none = g_ptr_array_new();
+    for (size_t i = 0, created = 0; i < groups->len; i++) {
+        const Table *table = ((const GPtrArray *)groups->pdata[i])->pdata[0];
+        if (!table->creation)
+            continue;
+        if (created++ == 0 && !suspension_begin(job->session, none, error))
+            return false;
+        if (!stage_run(job->session, "", table->creation, "", error))
+            return error_wrap(error, "could not create %s", table_destination_label(table));
+    }
+    return true;
+}
+
+static bool drop_indexes(Job *job, GError **error)
+{
+    g_autoptr(PGresult) indexes = rebuilding_list(job->session, job->run, error);
+    return indexes && suspension_remove(job->session, indexes, error);
+}
 
 static bool prepare_tables(Job *job, Builder *builder, GError **error)
 {
@@ -22,7 +46,10 @@ static bool prepare_tables(Job *job, Builder *builder, GError **error)
         if (!suspension_begin(job->session, none, error) || !builder_define(builder, error))
             return false;
     }
-    if (!suspension_begin(job->session, written, error) || !emptying_run(job->session, job->run, error))
+    if (!create_shaped_tables(job, error) || !suspension_begin(job->session, written, error)
+        || !drop_indexes(job, error)
+        || (job->run->direct_db && !session_run(job->session, "DELETE FROM longhaul.Stage", error))
+        || !emptying_run(job->session, job->run, error))
         return false;
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
@@ -57,24 +84,36 @@ static bool replay(Job *job, Table *table, uint64_t *loaded, GError **error)
     session_rollback(job->session);
     if (!error_is(failure, ERROR_FAILED))
         return error_pass(error, &failure);
-    loader_give_up(table, failure);
+    failure_give_up(job, table, failure);
     return true;
 }
 
 /* A table that failed in an earlier run goes on if, with its queued rows tried again, it is within its cap. */
-static bool revive_tables(Job *job, const GPtrArray *failed, GError **error)
+static bool revive_tables(Job *job, GPtrArray *failed, GError **error)
 {
+    uint64_t loaded = 0;
+    g_ptr_array_sort(failed, table_compare_order);
+    for (size_t i = 0; i < failed->len; i++) {
+        if (plan_replays(job, failed->pdata[i]) && !replay(job, failed->pdata[i], &loaded, error))
+            return false;
+    }
     for (size_t i = 0; i < failed->len; i++) {
         Table *table = failed->pdata[i];
-        uint64_t loaded = 0, cap = properties_error_cap(job->properties, table->dotted);
-        if (!replay(job, table, &loaded, error)
-            || (table->errors <= cap && !ledger_set_failed(job->session, table, false, error)))
+        if (!failure_exceeds_cap(job, table) && !ledger_set_failed(job->session, table, false, error))
             return false;
-        if (table->state == TABLE_FAILED)
-            log_warning("%s stays FAILED: its %" PRIu64 " rejected rows exceed BULK_MAX_ERRORS (%" PRIu64 ")",
-                        table->label, (uint64_t)table->errors, cap);
     }
     ledger_report(job->run, job->report);
+    for (size_t i = 0; i < failed->len; i++) {
+        const Table *table = failed->pdata[i];
+        g_autoptr(GError) why = NULL;
+        if (table->state == TABLE_FAILED) {
+            failure_describe_cap(job, table, &why);
+            log_warning("%s stays FAILED with %" PRIu64 " errors: %s", table->label, (uint64_t)table->errors,
+                        why->message);
+        }
+        if (why || table->given_up)
+            failure_spread(job, table);
+    }
     return true;
 }
 
@@ -83,10 +122,13 @@ static bool replay_queues(Job *job, Builder *builder, GError **error)
 {
     uint64_t loaded, loaded_in_all = 0;
     bool first_round = true;
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    g_ptr_array_extend(tables, job->run->tables, NULL, NULL);
+    g_ptr_array_sort(tables, table_compare_order);
     do {
         loaded = 0;
-        for (size_t i = 0; i < job->run->tables->len; i++) {
-            Table *table = job->run->tables->pdata[i];
+        for (size_t i = 0; i < tables->len; i++) {
+            Table *table = tables->pdata[i];
             bool wanted = plan_replays(job, table) && table->state != TABLE_FAILED
                 && (first_round || table->source->calls_functions);
             if (wanted && (!builder_wait(builder, error) || !replay(job, table, &loaded, error)))
@@ -106,6 +148,9 @@ static bool settle_tables(Job *job, GError **error)
     bool recounted = false;
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
+        if (table_is_skipped(table) && !ledger_set_failed(job->session, table, true, error))
+            return false;
+        recounted |= table->skipped_for != NULL;
         given_up += table->given_up || table->state == TABLE_IN_PROCESS;
         bool settles = table->state == TABLE_COMPLETED && table->has_superseded;
         if (settles && !queue_settle(job->session, table, error))
@@ -123,12 +168,13 @@ static bool settle_tables(Job *job, GError **error)
 static bool close_lease(Job *job, GError **error)
 {
     g_autoptr(WireCloseResponse) closing = source_close(job->source, error);
-    return closing && sequences_set(job->session, job->run->id, closing, error)
+    return closing && sequences_set(job->session, job->run, closing, error)
         && ledger_set_state(job->session, job->run, RUN_FINISHING, error);
 }
 
 bool transfer_run(Job *job, Builder *builder, GError **error)
 {
+    job->run->max_errors = job->options->max_errors < 0 ? UINT64_MAX : (uint64_t)job->options->max_errors;
     if (!repair_run(job, error))
         return false;
     g_autoptr(GPtrArray) failed = g_ptr_array_new();
@@ -139,9 +185,9 @@ bool transfer_run(Job *job, Builder *builder, GError **error)
         if (table->state == TABLE_FAILED && !table->outdated)
             g_ptr_array_add(failed, table);
     }
+    run_count_errors(job->run);
     return (!reconciled || ledger_set_reconciled(job->session, job->run, error))
-        && load_tables(job, builder, false, error)
-        && (failed->len == 0 || (revive_tables(job, failed, error) && load_tables(job, builder, true, error)))
-        && replay_queues(job, builder, error) && generated_verify(job, error) && settle_tables(job, error)
-        && close_lease(job, error);
+        && (failed->len == 0 || (prepare_tables(job, builder, error) && revive_tables(job, failed, error)))
+        && load_tables(job, builder, failed->len > 0, error) && replay_queues(job, builder, error)
+        && generated_verify(job, error) && settle_tables(job, error) && close_lease(job, error);
 }

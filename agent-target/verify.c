@@ -8,8 +8,11 @@
 #include "agent-target/compare/large_objects.h"
 #include "agent-target/ledger/store.h"
 #include "agent-target/load/generated.h"
+#include "agent-target/load/sequences.h"
+#include "agent-target/managed/assignment.h"
 #include "agent-target/plan/destinations.h"
 #include "agent-target/sql.h"
+#include "agent-target/verdict.h"
 #include "common/base/log.h"
 #include "common/base/problems.h"
 #include "common/pg/pattern.h"
@@ -47,7 +50,7 @@ static bool matches_any(const GPtrArray *patterns, Row table)
     return false;
 }
 
-/* A restricted export says nothing of the tables that it does not offer. */
+/* A restricted export says nothing of the tables that it does not offer, and a managed target has its own. */
 static bool compare_tables(Verification *verification, GError **error)
 {
     const Run *run = verification->job->run;
@@ -56,11 +59,12 @@ static bool compare_tables(Verification *verification, GError **error)
         const Table *table = run->tables->pdata[i];
         sql_array_add(known, table->destination);
         if (!table->existed && !table_is_large_objects(table))
-            differ(verification, "%s: the target has no such table", table->label);
+            differ(verification, "%s: the target has no such table",
+                   table->redirected ? table_destination_label(table) : table->label);
         for (size_t j = 0; j < table->column_differences->len; j++)
             differ(verification, "%s: %s", table->label, (const char *)table->column_differences->pdata[j]);
     }
-    if (verification->job->source->catalog->restricted)
+    if (verification->job->source->catalog->restricted || run->loads)
         return true;
     g_autoptr(PGresult) others = session_query(verification->job->session, SQL_OTHER_TABLES, PARAMS(known->str), error);
     FOR_ROWS(row, others) {
@@ -78,7 +82,8 @@ static bool compare_rows(Verification *verification, GError **error)
     for (size_t i = 0; i < groups->len; i++) {
         GPtrArray *group = groups->pdata[i];
         const Table *first = group->pdata[0];
-        if (!first->existed || first->given_up)
+        /* Where every column is computed, nothing is left to compare. */
+        if (!first->existed || first->given_up || (first->computed->len > 0 && first->columns->len == 0))
             continue;
         for (size_t j = 0; j < group->len; j++)
             table_cover_whole(group->pdata[j], job->source->catalog, (uint64_t)job->options->jobs);
@@ -114,7 +119,7 @@ static bool compare_large_objects(Verification *verification, GError **error)
     if (!objects)
         return false;
     /* Where only some tables are compared, the others may have objects of their own. */
-    if (job->run->patterns->len > 0 || job->source->catalog->restricted)
+    if (job->run->patterns->len > 0 || job->run->loads || job->source->catalog->restricted)
         g_array_set_size(objects->extra, 0);
     if (objects->missing->len + objects->extra->len + objects->changed->len > 0)
         differ(verification, "large objects: %u missing, %u extra, %u changed", objects->missing->len,
@@ -147,8 +152,9 @@ static bool compare_sequence(Verification *verification, const WireSequence *seq
 static bool close_and_compare_sequences(Verification *verification, GError **error)
 {
     g_autoptr(WireCloseResponse) closing = source_close(verification->job->source, error);
-    for (size_t i = 0; closing && i < closing->n_sequences; i++) {
-        if (!compare_sequence(verification, closing->sequences[i], error))
+    g_autoptr(GPtrArray) plain = closing ? sequences_list_plain(verification->job->run, closing) : NULL;
+    for (size_t i = 0; plain && i < plain->len; i++) {
+        if (!compare_sequence(verification, plain->pdata[i], error))
             return false;
     }
     return closing != NULL;
@@ -165,9 +171,10 @@ static bool verify_run(Verification *verification, GError **error)
     job->run->search_path = g_strdup(catalog->search_path);
     source_note_problems(job->source, job->problems);
     report_stage(job->report, "comparing the target with a new snapshot");
-    if (destinations_resolve(job->session, job->run, catalog, job->problems, error) && job_raise_problem(job, error)
-        && compare_tables(verification, error) && compare_rows(verification, error)
+    if (assignment_make(job, error) && destinations_resolve(job->session, job->run, catalog, job->problems, error)
+        && job_raise_problem(job, error) && compare_tables(verification, error) && compare_rows(verification, error)
         && compare_large_objects(verification, error) && close_and_compare_sequences(verification, error)) {
+        verdict_list_computed(job->run, "are not compared", verification->text);
         g_autofree char *name = log_printable(catalog->identity->export_name),
                         *time = log_printable(catalog->snapshot_time);
         g_string_append_printf(

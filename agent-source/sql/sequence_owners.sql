@@ -1,5 +1,11 @@
-SELECT objid AS sequence, refobjid AS relation, attname AS name
-FROM pg_depend
-JOIN pg_sequence ON seqrelid = objid
-JOIN pg_attribute ON attrelid = refobjid AND attnum = refobjsubid
-WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND deptype IN ('a', 'i')
+-- Each sequence with the column that owns it, and then with those that draw from it.
+SELECT sequence, relation, attname AS name
+FROM (SELECT objid, refobjid, refobjsubid, true FROM pg_depend
+      WHERE classid = 'pg_class'::regclass AND refclassid = 'pg_class'::regclass AND deptype IN ('a', 'i')
+      UNION ALL
+      SELECT refobjid, adrelid, adnum, false
+      FROM pg_depend JOIN pg_attrdef d ON classid = 'pg_attrdef'::regclass AND objid = d.oid
+      WHERE refclassid = 'pg_class'::regclass) AS use (sequence, relation, place, owns)
+JOIN pg_sequence ON seqrelid = sequence
+JOIN pg_attribute ON attrelid = relation AND attnum = place
+ORDER BY owns DESC, relation

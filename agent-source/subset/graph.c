@@ -3,6 +3,7 @@
 #include "agent-source/sql.h"
 #include "common/config/typo.h"
 #include "common/pg/pattern.h"
+#include "common/pg/sql.h"
 
 static void column_free(void *data)
 {

@@ -23,11 +23,12 @@ static Table *table_of(const Run *run, Row row)
     return run_find_table(run, row_text(row, "SchemaName"), row_text(row, "TableName"));
 }
 
-PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes, GError **error)
+PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes, const char *load_name,
+                           GError **error)
 {
     g_autofree char *pattern_array = sql_array(patterns);
     g_autofree char *exclude_array = sql_array(excludes);
-    return session_query(session, SQL_RUNS_READ, PARAMS(pattern_array, exclude_array), error);
+    return session_query(session, SQL_RUNS_READ, PARAMS(pattern_array, exclude_array, load_name), error);
 }
 
 RunState ledger_run_state(Row listed)
@@ -46,7 +47,10 @@ static void read_table(Run *run, Row row)
                                  (Longhaul__V1__Table__Kind)row_number(row, "Kind"));
     table->id = (int)row_number(row, "TableID");
     table->destination = row_copy(row, "Destination");
-    table->routed = !g_str_equal(table->destination, table->quoted);
+    table->redirected = row_flag(row, "is_redirected");
+    table->routed = table->redirected ? row_flag(row, "is_routed") : !g_str_equal(table->destination, table->quoted);
+    table->transform = row_copy(row, "transformation");
+    table->shaped = table->redirected || *table->transform;
     table->scope = row_copy(row, "Scope");
     table->readback = row_copy(row, "Readback");
     table->column_list = row_copy(row, "Columns");
@@ -111,6 +115,8 @@ Run *ledger_read_run(Session *session, Row listed, GError **error)
     run->snapshot_time = row_copy(listed, "SnapshotTime");
     run->search_path = row_copy(listed, "SearchPath");
     run->time_zone = row_copy(listed, "TimeZone");
+    if (row_text(listed, "Loads") && !(run->loads = loads_parse(row_text(listed, "Loads"), error)))
+        return NULL;
     bool read = read_each(session, run, SQL_RUN_PATTERNS, read_pattern, error)
         && read_each(session, run, SQL_TABLES_READ, read_table, error)
         && read_each(session, run, SQL_RANGES_READ, read_range, error)
@@ -121,18 +127,33 @@ Run *ledger_read_run(Session *session, Row listed, GError **error)
 
 static bool insert_run(Session *session, Run *run, GError **error)
 {
-    bool exists;
-    if (!store_exists(session, &exists, error) || (!exists && !store_create(session, error)))
-        return false;
+    g_autofree char *loads = run->loads ? loads_print(run->loads) : NULL;
     g_autofree char *patterns = sql_array((char **)run->patterns->pdata);
     g_autofree char *excludes = sql_array((char **)run->excludes->pdata);
-    g_autoptr(PGresult) inserted = session_query(
-        session, SQL_RUN_INSERT,
-        PARAMS(run->address, run->export_name, run->database_id, patterns, excludes, BOOLEAN(run->no_owner)), error);
+    g_autoptr(PGresult) inserted =
+        session_query(session, SQL_RUN_INSERT,
+                      PARAMS(run->address, run->export_name, run->database_id, patterns, excludes,
+                             BOOLEAN(run->no_owner), run->loads ? run->loads->name : "", loads),
+                      error);
     if (!inserted)
         return false;
     run->id = (int)row_number(first_row(inserted), "RunID");
+    run->steps_revised = true;
+    return true;
+}
 
+static bool forget_released(Session *session, Run *run, GError **error)
+{
+    g_autoptr(GString) ids = g_string_new("{}");
+    for (guint i = 0; i < run->released_ids->len; i++)
+        sql_array_add(ids, NUMBER(g_array_index(run->released_ids, int, i)));
+    return run->released_ids->len == 0
+        || session_execute(session, "DELETE FROM longhaul.RunTable WHERE TableID = ANY ($1::int[])", PARAMS(ids->str),
+                           error);
+}
+
+static bool write_steps(Session *session, const Run *run, GError **error)
+{
     g_autoptr(Bulk) steps = bulk_new(12);
     for (size_t i = 0; i < run->steps->len; i++) {
         const Step *step = run->steps->pdata[i];
@@ -142,7 +163,8 @@ static bool insert_run(Session *session, Run *run, GError **error)
                         wire->object_identity, NUMBER(wire->part_of), wire->table ? wire->table->schema : NULL,
                         wire->table ? wire->table->name : NULL, wire->constraint_name, STEP_STATES[step->state]));
     }
-    return session_execute(session, SQL_STEPS_INSERT, bulk_parameters(steps), error);
+    return session_runf(session, error, "DELETE FROM longhaul.SchemaStep WHERE RunID = %d", run->id)
+        && session_execute(session, SQL_STEPS_INSERT, bulk_parameters(steps), error);
 }
 
 /* Without `progress`, as ranges of which nothing has been read. */
@@ -167,7 +189,7 @@ static bool insert_ranges(Session *session, const GPtrArray *tables, bool progre
 
 static bool restart_tables(Session *session, Run *run, GError **error)
 {
-    g_autoptr(Bulk) tables = bulk_new(14);
+    g_autoptr(Bulk) tables = bulk_new(17);
     for (size_t i = 0; i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
         if (table->restart)
@@ -175,7 +197,8 @@ static bool restart_tables(Session *session, Run *run, GError **error)
                      PARAMS(NUMBER(run->id), NUMBER(table->kind), table->schema, table->name, table->destination,
                             table->scope, table->column_list, BOOLEAN(table->as_text), NUMBER(table->size_bytes),
                             BOOLEAN(table->must_empty), BOOLEAN(table->may_replace), NUMBER(table->ranges->len),
-                            table->readback, NUMBER(table->rows_to_empty)));
+                            table->readback, NUMBER(table->rows_to_empty), BOOLEAN(table->redirected),
+                            BOOLEAN(table->routed), table->transform));
     }
     g_autoptr(PGresult) begun = session_query(session, SQL_TABLES_BEGIN, bulk_parameters(tables), error);
     g_autoptr(GPtrArray) restarted = g_ptr_array_new();
@@ -200,8 +223,9 @@ bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, 
     g_autofree char *zone = sql_literal(catalog->time_zone);
     const char *time_zone =
         session_runf(session, NULL, "SELECT set_config('TimeZone', %s, true)", zone) ? catalog->time_zone : "GMT";
-    if (!session_run(session, "BEGIN", error) || (!run->id && !insert_run(session, run, error))
-        || !restart_tables(session, run, error))
+    if (!session_run(session, "BEGIN", error) || !store_prepare(session, error)
+        || (!run->id && !insert_run(session, run, error)) || (run->steps_revised && !write_steps(session, run, error))
+        || !forget_released(session, run, error) || !restart_tables(session, run, error))
         return false;
     g_autoptr(PGresult) leased =
         session_query(session, SQL_RUN_LEASE,
@@ -237,7 +261,7 @@ static bool begin_bookkeeping(Session *session, GError **error)
 
 bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError **error)
 {
-    g_autoptr(Bulk) figures = bulk_new(10);
+    g_autoptr(Bulk) figures = bulk_new(11);
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
         size_t left = 0;
@@ -249,7 +273,7 @@ bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError 
                  PARAMS(NUMBER(table->id), table->column_list, BOOLEAN(table->as_text), table->readback,
                         NUMBER(table->size_bytes), NUMBER(table_rows_loaded(table)), NUMBER(left),
                         TABLE_STATES[table->state], BOOLEAN(table->analyzed),
-                        g_ascii_dtostr(share, sizeof share, table_share(table))));
+                        g_ascii_dtostr(share, sizeof share, table_share(table)), table->transform));
     }
     return begin_bookkeeping(session, error)
         && session_execute(session, SQL_TABLES_REWRITE, bulk_parameters(figures), error)
@@ -335,6 +359,9 @@ void ledger_report(Run *run, Report *report)
         /* The large objects are in every run, but in few databases. */
         if (!table_is_large_objects(table) || table->size_bytes > 0)
             table->report = report_table(report, table->label, table->size_bytes,
-                                         table->given_up ? REPORT_GIVEN_UP : STATES[table->state], counts);
+                                         table_is_skipped(table) ? REPORT_SKIPPED
+                                             : table->given_up   ? REPORT_GIVEN_UP
+                                                                 : STATES[table->state],
+                                         counts);
     }
 }

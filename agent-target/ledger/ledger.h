@@ -5,16 +5,17 @@
 #include "common/pg/session.h"
 
 /*
- * A row for each run, oldest first, with the columns of longhaul.Run, `same_patterns` (as those given) and
+ * A row for each run, oldest first, with the columns of longhaul.Run, `same_patterns` (and name, as those given) and
  * `repeated` (by a later run), `lacks_rows` and `incomplete`.
  */
-MUST_CHECK PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes, GError **error);
+MUST_CHECK PGresult *ledger_list_runs(Session *session, char *const *patterns, char *const *excludes,
+                                      const char *load_name, GError **error);
 RunState ledger_run_state(Row listed);
 MUST_CHECK Run *ledger_read_run(Session *session, Row listed, GError **error);
 
 /*
- * In one transaction: creates the schema and the run if they are new, starts over the tables marked `restart`,
- * and gives it the catalog's lease.
+ * In one transaction: creates the schema and the run if they are new, records what was revised, starts over the
+ * tables marked `restart`, and gives it the catalog's lease.
  */
 MUST_CHECK bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, GError **error);
 

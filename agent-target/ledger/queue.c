@@ -1,5 +1,6 @@
 #include "agent-target/ledger/queue.h"
 
+#include "agent-target/plan/mapping.h"
 #include "agent-target/sql.h"
 #include "common/pg/bulk.h"
 
@@ -59,7 +60,10 @@ bool queue_settle(Session *session, Table *table, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     const WireTable *source = table->source;
-    if (source->n_key > 0) {
+    bool has_key = source->n_key > 0;
+    for (size_t i = 0; i < source->n_key; i++)
+        has_key &= mapping_keeps(table, source->columns[source->key[i]]->name);
+    if (has_key) {
         g_autofree char *search_path = run_search_path_sql(table->run);
         g_string_assign(sql, search_path);
         g_string_append_printf(

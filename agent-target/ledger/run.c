@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agent-target/managed/order.h"
 #include "common/pg/text.h"
 
 static void range_free(void *data)
@@ -22,6 +23,14 @@ static void table_free(void *data)
     g_free(table->scope);
     g_free(table->readback);
     g_free(table->column_list);
+    g_free(table->transform);
+    g_free(table->insert);
+    g_free(table->insert_end);
+    g_free(table->creation);
+    g_free(table->destination_label);
+    wire_free(table->place);
+    g_ptr_array_unref(table->inputs);
+    g_ptr_array_unref(table->computed);
     g_ptr_array_unref(table->ranges);
     g_ptr_array_unref(table->columns);
     g_ptr_array_unref(table->column_differences);
@@ -47,6 +56,8 @@ Run *run_new(void)
     run->tables = g_ptr_array_new_with_free_func(table_free);
     run->steps = g_ptr_array_new_with_free_func(step_free);
     run->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    run->released_ids = g_array_new(false, false, sizeof(int));
+    run->max_errors = UINT64_MAX;
     return run;
 }
 
@@ -64,6 +75,9 @@ void run_free(Run *run)
     g_ptr_array_unref(run->tables);
     g_ptr_array_unref(run->steps);
     g_hash_table_unref(run->by_name);
+    g_array_unref(run->released_ids);
+    g_clear_pointer(&run->loads, loads_free);
+    g_clear_pointer(&run->order, order_free);
     g_free(run);
 }
 
@@ -81,6 +95,8 @@ Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V
                                                    : table->dotted;
     table->ranges = g_ptr_array_new_with_free_func(range_free);
     table->columns = g_ptr_array_new();
+    table->inputs = g_ptr_array_new();
+    table->computed = g_ptr_array_new_null_terminated(1, g_free, true);
     table->column_differences = g_ptr_array_new_with_free_func(g_free);
     table->index_steps = g_ptr_array_new();
     table->select_list = g_string_new(NULL);
@@ -94,6 +110,38 @@ Table *run_find_table(const Run *run, const char *schema, const char *name)
 {
     g_autofree char *quoted = sql_qualified(schema, name);
     return g_hash_table_lookup(run->by_name, quoted);
+}
+
+void run_release_table(Run *run, guint index)
+{
+    const Table *table = run->tables->pdata[index];
+    g_array_append_val(run->released_ids, table->id);
+    g_hash_table_remove(run->by_name, table->quoted);
+    g_ptr_array_remove_index(run->tables, index);
+}
+
+const LoadObject *run_find_load(const Run *run, const WireTable *source)
+{
+    return run->loads && source->kind != TABLE_KIND(LARGE_OBJECTS) ? loads_match(run->loads, source) : NULL;
+}
+
+GPtrArray *run_wanted_tables(const Run *run)
+{
+    GPtrArray *patterns = g_ptr_array_new();
+    g_ptr_array_extend(patterns, run->patterns, NULL, NULL);
+    for (size_t i = 0; run->loads && run->patterns->len == 0 && i < run->loads->objects->len; i++)
+        g_ptr_array_add(patterns, (char *)((const LoadObject *)run->loads->objects->pdata[i])->table);
+    /* No patterns at all also bring what belongs to no table. */
+    if (run->loads && g_ptr_array_find_with_equal_func(patterns, LOADS_EVERYTHING, g_str_equal, NULL))
+        g_ptr_array_set_size(patterns, 0);
+    return patterns;
+}
+
+void run_count_errors(Run *run)
+{
+    run->errors = 0;
+    for (size_t i = 0; run->max_errors != UINT64_MAX && i < run->tables->len; i++)
+        run->errors += ((const Table *)run->tables->pdata[i])->errors;
 }
 
 Step *run_add_step(Run *run, WireStep *wire, StepState state)
@@ -134,12 +182,13 @@ GPtrArray *run_group_by_destination(const Run *run)
     return groups;
 }
 
-static int compare_tables(const void *first, const void *second)
+int table_compare_order(const void *first, const void *second)
 {
     const Table *a = *(Table *const *)first, *b = *(Table *const *)second;
-    if (a->source->calls_functions || b->source->calls_functions)
-        return (a->source->calls_functions + a->source->generates_with_functions)
-            - (b->source->calls_functions + b->source->generates_with_functions);
+    if (a->lateness != b->lateness)
+        return (int)a->lateness - (int)b->lateness;
+    if (a->level != b->level || a->lateness > 0)
+        return (int)a->level - (int)b->level;
     return (a->size_bytes < b->size_bytes) - (a->size_bytes > b->size_bytes);
 }
 
@@ -150,7 +199,7 @@ GPtrArray *run_loading_order(const Run *run)
         if (table_is_loading(run->tables->pdata[i]))
             g_ptr_array_add(tables, run->tables->pdata[i]);
     }
-    g_ptr_array_sort(tables, compare_tables); /* GLib's sort is stable. */
+    g_ptr_array_sort(tables, table_compare_order); /* GLib's sort is stable. */
     return tables;
 }
 
@@ -220,7 +269,9 @@ bool table_key_has(const Table *table, const WireColumn *column)
 
 const char *table_destination_label(const Table *table)
 {
-    return g_str_equal(table->destination, table->quoted) ? table->label : table->destination;
+    return g_str_equal(table->destination, table->quoted) ? table->label
+        : table->destination_label                        ? table->destination_label
+                                                          : table->destination;
 }
 
 uint64_t table_rows_loaded(const Table *table)
@@ -267,7 +318,7 @@ WireRead *table_read(const Table *table)
     read->as_text = table->as_text;
 
     /* Without a list, the source sends all that are not generated. */
-    bool lists = !g_str_equal(table->destination, table->quoted);
+    bool lists = table->routed || table->shaped;
     for (size_t i = 0; i < table->columns->len; i++)
         lists |= ((const WireColumn *)table->columns->pdata[i])->generated;
     for (size_t i = 0; lists && i < table->columns->len; i++)

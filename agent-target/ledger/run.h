@@ -1,6 +1,7 @@
 /* A run as the ledger records it, and what this process knows of it besides. */
 #pragma once
 
+#include "agent-target/managed/loads.h"
 #include "agent-target/report/report.h"
 #include "common/base/stop.h"
 #include "common/pg/ranges.h"
@@ -27,6 +28,8 @@ typedef enum {
 
 typedef struct Table Table;
 typedef struct Run Run;
+typedef struct Order Order;
+typedef struct OrderNode OrderNode;
 
 typedef struct {
     Table *table;
@@ -43,14 +46,17 @@ typedef struct {
 } LengthLimit;
 
 struct Table {
-    const Run *run;
+    Run *run;
     int id;
     Longhaul__V1__Table__Kind kind;
     char *schema, *name, *quoted;
     char *dotted;                                       /* schema.table, as in properties. */
     const char *label;                                  /* For people. */
     char *destination, *scope, *column_list, *readback; /* SQL: see ledger_create.sql. */
-    bool routed; /* Its destination takes the rows of other tables too, as the root of its partition tree does. */
+    bool routed;     /* Its destination takes the rows of other tables too, as the root of its partition tree does. */
+    bool redirected; /* Its load object gives it another name. */
+    char *transform; /* What is dropped from its rows and computed for them, in words. Empty for nothing. */
+    bool shaped;     /* One of those two holds, so the source's definition does not fit its destination. */
     bool as_text, must_empty, may_replace, analyzed;
     uint64_t rows_to_empty; /* With `must_empty`: those that Longhaul had loaded. */
     uint64_t size_bytes;
@@ -62,21 +68,39 @@ struct Table {
 
     /* Known only under a lease. */
     const WireTable *source;
-    GPtrArray *columns;   /* Of `source`: those that are copied. */
-    GString *select_list; /* Those as a list that gives the target's values as the source would send them. */
+    const LoadObject *load;    /* NULL if it has none. */
+    WireName *place;           /* The destination, */
+    char *destination_label;   /* and its name for people. */
+    GPtrArray *columns;        /* Of `source`: those that are fetched, */
+    GPtrArray *inputs;         /* and those of them that only expressions read. */
+    GString *select_list;      /* The others, as a list that gives the target's values as the source would send them. */
+    GPtrArray *computed;       /* The names of the destination's columns that expressions fill. It ends with a NULL. */
+    char *insert, *insert_end; /* Where COPY will not do: the SQL before and after a query for the fetched values. */
+    char *creation;            /* SQL for a destination that is missing, and that no step creates. */
     GArray *length_limits;
     bool existed; /* The destination was there before this process looked. */
     bool truncatable;
     bool restart; /* Its ranges are new, and the ledger does not have them yet. */
 
+    bool retransformed; /* The rows at its destination are not those of this transform. */
+    bool released;      /* It is about to leave the run. */
+
+    OrderNode *node;
+    unsigned level; /* It waits only for tables of lower levels. */
+    unsigned
+        lateness; /* 1 if a check, and 2 if a generated column, of it or one that it waits for may read any table. */
+
     GPtrArray *column_differences; /* Between the two ends, in words. */
 
     bool compared;   /* A Difference covers it, so it is repaired and not loaded anew. */
     bool loses_rows; /* That repair removes some. */
-    bool outdated;   /* That repair was given up, so its rows are not those of this lease. */
+    bool awaits_repair;
+    bool outdated; /* That repair was given up, so its rows are not those of this lease. */
     uint64_t rows_removed, rows_added;
 
     atomic_bool given_up;
+    const Table *_Atomic skipped_for; /* The table whose failure stopped it. */
+    atomic_int_least64_t began_us;    /* When this process began to load it. */
     ReportTable *report;
     GPtrArray *index_steps;
 };
@@ -85,6 +109,7 @@ typedef struct {
     int number;
     WireStep *wire;
     StepState state;
+    bool displaced;  /* It is skipped because it needs the definition of a shaped table. */
     GError *failure; /* Of its last try. */
 } Step;
 
@@ -100,6 +125,15 @@ struct Run {
     char *lease, *snapshot_time, *search_path, *time_zone;
     GPtrArray *tables, *steps;
     GHashTable *by_name;
+
+    Loads *loads;          /* NULL unless it is managed. */
+    bool redefined;        /* They are not those that the ledger has. */
+    bool steps_revised;    /* Nor are its steps. */
+    GArray *released_ids;  /* Of the tables that it no longer has, and the ledger still does. */
+    Order *order;          /* Known only under a lease. */
+    const char *direct_db; /* For a direct copy, the connection string. */
+    uint64_t max_errors;
+    atomic_uint_least64_t errors; /* Of all its tables, as of run_count_errors and table_add_errors. */
 };
 
 Run *run_new(void);
@@ -110,6 +144,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 Table *run_add_table(Run *run, const char *schema, const char *name, Longhaul__V1__Table__Kind kind);
 Table *run_find_table(const Run *run, const char *schema, const char *name);
 
+void run_release_table(Run *run, guint index);
+
+/* The load object of one of the source's tables, or NULL. */
+const LoadObject *run_find_load(const Run *run, const WireTable *source);
+
+/* The patterns that ask the source for its tables. They belong to the run. */
+GPtrArray *run_wanted_tables(const Run *run);
+
+void run_count_errors(Run *run);
+
+static inline bool run_has_too_many_errors(const Run *run)
+{
+    return run->errors > run->max_errors;
+}
+
 /* Takes over `wire`. */
 Step *run_add_step(Run *run, WireStep *wire, StepState state);
 bool run_has_pending(const Run *run, StepKind kind);
@@ -118,11 +167,14 @@ bool run_has_pending(const Run *run, StepKind kind);
 GPtrArray *run_group_by_destination(const Run *run);
 
 /*
- * The tables that want rows. The largest go first, so that their indexes are built while the link is busy with the
- * others. Those whose constraints may read other tables follow in pg_dump's order, and then those whose generated
- * columns may.
+ * The tables that want rows, by level. The largest go first, so that their indexes are built while the link is busy
+ * with the others. Those whose constraints may read other tables follow in pg_dump's order, and then those whose
+ * generated columns may.
  */
 GPtrArray *run_loading_order(const Run *run);
+
+/* That order, for sorting an array of tables. */
+int table_compare_order(const void *first, const void *second);
 
 /* Statements that give a transaction the source's settings, for the sake of expressions that rely on them. */
 char *run_search_path_sql(const Run *run);
@@ -150,7 +202,30 @@ static inline bool table_is_large_objects(const Table *table)
 /* Whether more of its rows are wanted. */
 static inline bool table_is_loading(const Table *table)
 {
-    return table->state == TABLE_IN_PROCESS && !table->given_up;
+    return table->state == TABLE_IN_PROCESS && !table->given_up && !table->skipped_for;
+}
+
+static inline bool table_is_skipped(const Table *table)
+{
+    return table->skipped_for && table->state != TABLE_COMPLETED;
+}
+
+/* Whether its fetched columns cannot be read back from the target, so that only the ledger says what is there. */
+static inline bool table_is_opaque(const Table *table)
+{
+    return table->inputs->len > 0 || table->run->direct_db;
+}
+
+/* For one that is routed: whether the run has all that belongs in its destination. */
+static inline bool table_fills_destination(const Table *table)
+{
+    return table->source->whole_tree || (table->load && table->load->into && pattern_table(table->load->into));
+}
+
+static inline void table_add_errors(Table *table, int64_t count)
+{
+    table->errors += (uint64_t)count;
+    table->run->errors += (uint64_t)count;
 }
 
 /* One that has ended without a row counts too. */

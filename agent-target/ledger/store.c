@@ -6,25 +6,29 @@
 #include "common/base/thread.h"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     OLDEST_SERVER_VERSION = 140000,
 
     LOCK_CLASS = 0x4c6f6e67, /* "Long" */
     LOCK_OWNER = 1,          /* Held by the process's first session, */
     LOCK_WORKER = 2,         /* and this one by all its others. */
-    /* A server notices a killed client within client_connection_check_interval. */
+    LOCK_FORMAT = 3,         /* Held by a transaction that may create or upgrade the schema. */
+                             /* A server notices a killed client within client_connection_check_interval. */
     OWNER_WAIT_MS = 2000,
     WORKER_WAIT_MS = 60000,
     LOCK_POLL_MS = 20,
+    LOCK_SLOW_POLL_MS = 500,
 };
 
-static bool check_version(Session *session, GError **error)
+static bool read_version(Session *session, int64_t *version, GError **error)
 {
     g_autoptr(PGresult) format = session_query(session, "SELECT max(Version) FROM longhaul.Format", NO_PARAMS, error);
-    if (!format || row_number(first_row(format), "max") == FORMAT_VERSION)
+    *version = format ? row_number(first_row(format), "max") : 0;
+    if (!format || (*version >= 1 && *version <= FORMAT_VERSION))
         return format != NULL;
-    error_set(error, ERROR_REFUSED, "the schema longhaul has format %" PRId64 ", and this program knows only %d",
-              row_number(first_row(format), "max"), FORMAT_VERSION);
+    error_set(error, ERROR_REFUSED,
+              "the schema longhaul has format %" PRId64 ", and this program knows only those up to %d", *version,
+              FORMAT_VERSION);
     return error_set_hint(error, "Use the version of longhaul-target that wrote it, or a later one.");
 }
 
@@ -41,8 +45,9 @@ bool store_exists(Session *session, bool *exists, GError **error)
         error_set(error, ERROR_REFUSED, "the target database is a standby");
         return error_set_hint(error, "Point --db at the primary.");
     }
+    int64_t version;
     if (row_flag(row, "permitted"))
-        return !*exists || check_version(session, error);
+        return !*exists || read_version(session, &version, error);
 
     const char *role = row_text(row, "role");
     error_set(error, ERROR_REFUSED, "role %s may not keep Longhaul's records in the schema longhaul", role);
@@ -53,17 +58,32 @@ bool store_exists(Session *session, bool *exists, GError **error)
                           row_flag(row, "has_schema") ? "OWNER TO" : "AUTHORIZATION", role);
 }
 
-bool store_create(Session *session, GError **error)
+/* The first statement keeps the user's event triggers from firing, where the role is allowed to. */
+static bool define(Session *session, const char *sql, GError **error)
 {
-    /* The first statement keeps the user's event triggers from firing, where the role is allowed to. */
-    g_autoptr(PGresult) found = session_query(session, SQL_LEDGER_EXISTS, NO_PARAMS, error);
-    return found
-        && session_runf(session, error,
+    return session_runf(session, error,
                         "SELECT set_config('session_replication_role', 'replica', true)"
-                        " WHERE current_setting('is_superuser')::bool; %s %s"
+                        " WHERE current_setting('is_superuser')::bool; %s"
                         "SELECT set_config('session_replication_role', NULL, true)"
                         " WHERE current_setting('is_superuser')::bool",
-                        row_flag(first_row(found), "has_schema") ? "" : "CREATE SCHEMA longhaul;", SQL_LEDGER_CREATE);
+                        sql);
+}
+
+bool store_prepare(Session *session, GError **error)
+{
+    /* The statements that make each format of the one before it. */
+    const char *const upgrades[FORMAT_VERSION] = {SQL_LEDGER_CREATE, SQL_LEDGER_UPGRADE_2};
+    g_autoptr(PGresult) found =
+        session_runf(session, error, "SELECT pg_advisory_xact_lock(%d, %d)", LOCK_CLASS, LOCK_FORMAT)
+        ? session_query(session, SQL_LEDGER_EXISTS, NO_PARAMS, error)
+        : NULL;
+    int64_t version = 0;
+    if (!found || (row_flag(first_row(found), "has_tables") && !read_version(session, &version, error)))
+        return false;
+    g_autoptr(GString) sql = g_string_new(row_flag(first_row(found), "has_schema") ? "" : "CREATE SCHEMA longhaul;");
+    for (; version < FORMAT_VERSION; version++)
+        g_string_append(sql, upgrades[version]);
+    return sql->len == 0 || define(session, sql->str, error);
 }
 
 static bool refuse_held(int pid, GError **error)
@@ -103,14 +123,15 @@ static bool take_lock(Session *session, int lock, int victim, int64_t wait_ms, G
         }
         if (PQntuples(holders) > 0 && now_ms() - start_ms > wait_ms)
             return refuse_held((int)row_number(first_row(holders), "pid"), error);
-        if (!holders || !stop_sleep(NULL, LOCK_POLL_MS, error))
+        if (!holders
+            || !stop_sleep(NULL, now_ms() - start_ms > OWNER_WAIT_MS ? LOCK_SLOW_POLL_MS : LOCK_POLL_MS, error))
             return false;
     }
 }
 
-bool store_lock(Session *session, int former_pid, GError **error)
+bool store_lock(Session *session, int former_pid, int64_t wait_ms, GError **error)
 {
-    return take_lock(session, LOCK_OWNER, former_pid, OWNER_WAIT_MS, error)
+    return take_lock(session, LOCK_OWNER, former_pid, MAX(wait_ms, OWNER_WAIT_MS), error)
         && take_lock(session, LOCK_WORKER, -1, WORKER_WAIT_MS, error)
         && session_runf(session, error, "SELECT pg_advisory_unlock(%d, %d)", LOCK_CLASS, LOCK_WORKER);
 }

@@ -72,17 +72,18 @@ static void parcel_free(void *data)
     g_free(parcel);
 }
 
-static void bundle_table(Feed *feed, const Table *table, uint64_t parcel_bytes)
+/* A table may join a parcel that holds what it waits for, since a parcel is loaded in order. */
+static void bundle_table(Feed *feed, const Table *table, size_t prerequisites, uint64_t parcel_bytes)
 {
     uint64_t range_bytes = table->size_bytes / table->ranges->len + TABLE_COST_BYTES;
-    size_t prerequisites = table->source->calls_functions ? feed->parcels->len : 0;
+
     for (size_t i = 0; i < table->ranges->len; i++) {
         Range *range = table->ranges->pdata[i];
         if (range->done)
             continue;
         Parcel *parcel = feed->parcels->len ? feed->parcels->pdata[feed->parcels->len - 1] : NULL;
         if (!parcel || parcel->size_bytes + range_bytes > parcel_bytes
-            || (prerequisites > 0 && parcel->prerequisites != feed->parcels->len - 1)) {
+            || parcel->prerequisites < MIN(prerequisites, feed->parcels->len - 1)) {
             parcel = g_new(Parcel, 1);
             *parcel = (Parcel){.ranges = g_ptr_array_new(), .prerequisites = prerequisites};
             g_ptr_array_add(feed->parcels, parcel);
@@ -98,15 +99,23 @@ static void bundle(Feed *feed, const Run *run)
     uint64_t total_bytes = 0;
     for (size_t i = 0; i < tables->len; i++)
         total_bytes += ((const Table *)tables->pdata[i])->size_bytes + TABLE_COST_BYTES;
-    for (size_t i = 0; i < tables->len; i++)
-        bundle_table(feed, tables->pdata[i], CLAMP(total_bytes / feed->jobs, MIN_PARCEL_BYTES, PARCEL_BYTES));
+    for (size_t i = 0, prerequisites = 0; i < tables->len; i++) {
+        const Table *table = tables->pdata[i], *before = tables->pdata[i ? i - 1 : 0];
+        if (table->lateness > 0 || table->level != before->level)
+            prerequisites = feed->parcels->len;
+        bundle_table(feed, table, prerequisites, CLAMP(total_bytes / feed->jobs, MIN_PARCEL_BYTES, PARCEL_BYTES));
+    }
 }
 
-/* Only a range that has a parcel to itself is worth breaking off. */
+/* A call is broken off only if none of its remaining ranges is wanted. */
 static bool is_wanted(const Fetcher *fetcher)
 {
     const GPtrArray *ranges = fetcher->parcel->ranges;
-    return fetcher->next < ranges->len && (ranges->len > 1 || table_is_loading(((Range *)ranges->pdata[0])->table));
+    for (size_t i = fetcher->next; i < ranges->len; i++) {
+        if (table_is_loading(((const Range *)ranges->pdata[i])->table))
+            return true;
+    }
+    return false;
 }
 
 static void *request_rows(void *data)

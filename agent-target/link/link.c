@@ -1,5 +1,6 @@
 #include "agent-target/link/link.h"
 
+#include "agent-target/direct/direct.h"
 #include "agent-target/link/agent_origin.h"
 #include "agent-target/link/set_origin.h"
 #include "common/base/log.h"
@@ -36,6 +37,8 @@ static size_t count_lanes(const TargetOptions *options)
 
 static Origin *open_origin(const TargetOptions *options, GError **error)
 {
+    if (options->direct)
+        return direct_new(options, count_lanes(options), error);
     if (options->from_file)
         return set_origin_new(options->from_file, options->db, error);
     return agent_origin_new(options->from, options->tls, count_lanes(options), error);
@@ -43,6 +46,8 @@ static Origin *open_origin(const TargetOptions *options, GError **error)
 
 char *link_address(const TargetOptions *options)
 {
+    if (options->direct)
+        return g_strconcat("--direct ", options->direct, NULL);
     return options->from_file ? g_canonicalize_filename(options->from_file, NULL) : g_strdup(options->from);
 }
 

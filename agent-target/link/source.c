@@ -85,8 +85,10 @@ Source *source_open(Link *link, const Run *run, const char *export_name, GError 
     request.lease = run->lease;
     request.survey = true;
     request.database_id = run->database_id;
-    request.tables = (char **)run->patterns->pdata;
-    request.n_tables = run->patterns->len;
+    g_autoptr(GPtrArray) wanted = run_wanted_tables(run);
+    request.tables = (char **)wanted->pdata;
+    request.n_tables = wanted->len;
+    request.allow_idle_tables = run->loads && run->patterns->len == 0;
     request.excludes = (char **)run->excludes->pdata;
     request.n_excludes = run->excludes->len;
     link_warm_up(link);

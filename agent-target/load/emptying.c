@@ -1,6 +1,7 @@
 #include "agent-target/load/emptying.h"
 
 #include "agent-target/load/large_objects.h"
+#include "agent-target/schema/stage.h"
 #include "agent-target/sql.h"
 
 /* Never with CASCADE, and never beyond the table's own local partitions. */
@@ -9,14 +10,17 @@ static bool begin_and_empty(Session *session, const Table *table, GError **error
     if (table_is_large_objects(table))
         return large_objects_empty(session, table, error) && session_run(session, "BEGIN", error);
     g_autofree char *search_path = run_search_path_sql(table->run); /* For the functions in its indexes. */
-    if (table->kind == TABLE_KIND(EXTENSION_CONFIGURATION))
-        return session_runf(session, error, "BEGIN; %s DELETE FROM %s", search_path, table->scope);
+    g_autofree char *begin = g_strconcat("BEGIN;", search_path, NULL);
+    g_autoptr(GString) sql = g_string_new(NULL);
+    if (table->kind == TABLE_KIND(EXTENSION_CONFIGURATION)) {
+        g_string_printf(sql, "DELETE FROM %s", table->scope);
+        return stage_run(session, begin, sql->str, "", error);
+    }
 
-    g_autoptr(PGresult) leaves = session_query(session, SQL_LEAVES, PARAMS(table->destination), error);
-    g_autoptr(GString) sql = g_string_append(g_string_new("BEGIN;"), search_path);
+    g_autoptr(PGresult) leaves = session_query_often(session, SQL_LEAVES, PARAMS(table->destination), error);
     FOR_ROWS(row, leaves)
         g_string_append_printf(sql, " TRUNCATE ONLY %s;", row_text(row, "name"));
-    return leaves && session_run(session, sql->str, error);
+    return leaves && stage_run(session, begin, sql->str, "", error);
 }
 
 bool emptying_run(Session *session, Run *run, GError **error)

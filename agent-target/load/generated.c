@@ -53,7 +53,7 @@ GPtrArray *generated_find_different(Job *job, const GPtrArray *tables, GError **
     g_autoptr(GPtrArray) computing = g_ptr_array_new(), different = g_ptr_array_new();
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
-        if (table->source->generates_with_functions && !table->routed)
+        if (table->source->generates_with_functions && !table->routed && !*table->transform)
             g_ptr_array_add(computing, table);
     }
     g_autofree Tally *tallies = g_new(Tally, computing->len);

@@ -4,7 +4,10 @@
 
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/large_objects.h"
+#include "agent-target/load/writer.h"
+#include "agent-target/managed/failure.h"
 #include "agent-target/pool.h"
+#include "common/base/log.h"
 #include "common/base/thread.h"
 
 /* A checkpoint comes at the first of these. The time bounds what a kill makes the link carry twice. */
@@ -43,23 +46,34 @@ typedef struct {
     int64_t due_ms;
 } Loader;
 
-void loader_give_up(Table *table, const GError *why)
+static void log_load(const Table *table, const GError *failure)
 {
-    if (!atomic_exchange(&table->given_up, true) && table->report)
-        report_table_end(table->report, REPORT_GIVEN_UP, why);
+    g_autofree char *statement = table_is_large_objects(table) ? NULL : writer_describe(table);
+    if (statement && table->began_us)
+        log_statement(statement, table->began_us, failure);
 }
 
-static void end_table(Load *load, Table *table, uint64_t cap)
+static void give_up(const Load *load, Table *table, const GError *why)
+{
+    if (!table->given_up)
+        log_load(table, why);
+    failure_give_up(load->job, table, why);
+}
+
+static void end_table(Load *load, Table *table)
 {
     g_autoptr(GError) why = NULL;
     if (table->state == TABLE_FAILED) {
-        error_set(&why, ERROR_FAILED, "its rejected rows exceed BULK_MAX_ERRORS (%" PRIu64 ")", cap);
+        failure_describe_cap(load->job, table, &why);
         error_set_hint(&why, "\"longhaul-target queue\" shows why. Fix the cause or raise the cap, and copy again.");
     } else {
         builder_add_table(load->builder, table);
     }
+    log_load(table, why);
     if (table->report)
         report_table_end(table->report, why ? REPORT_FAILED : REPORT_COMPLETED, why);
+    if (why)
+        failure_spread(load->job, table);
 }
 
 /* Commits pending rows from `*first` on with their bookkeeping, and moves `*first` past them. */
@@ -85,11 +99,11 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
         .loaded = (int64_t)(end - *first - rejects->len),
         .queued = rejects->len,
         .ends_range = last_rows && end == loader->pending->count,
-        .fails_table = table->errors > cap,
+        .fails_table = table->errors > cap || (rejects->len > 0 && failure_exceeds_cap(job, table)),
     };
     bool ended;
     if (!written || !ledger_commit_checkpoint(loader->session, loader->range, &made, &ended, error)) {
-        table->errors -= rejects->len;
+        table_add_errors(table, -(int64_t)rejects->len);
         session_rollback(loader->session);
         return false;
     }
@@ -97,7 +111,7 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
         report_table_log(table->report, "%u rows went to ReplQueue, the first because: %s", rejects->len,
                          g_array_index(rejects, Reject, 0).error->message);
     if (ended)
-        end_table(loader->load, table, cap);
+        end_table(loader->load, table);
     *first = end;
     return true;
 }
@@ -125,7 +139,7 @@ static bool flush(Loader *loader, bool last_rows, GError **error)
         if (deadlock)
             loader->load->taking_turns = true;
         if (!(deadlock || error_has_sqlstate(failure, "55P03")) || ++conflicts > MAX_LOCK_CONFLICTS)
-            loader_give_up(range->table, failure);
+            give_up(loader->load, range->table, failure);
     }
     batch_clear(loader->pending);
     return true;
@@ -138,6 +152,8 @@ static bool accept_rows(Loader *loader, Range *range, Batch **batch, GError **er
     if (range != loader->range && (!loader->range || range->table != loader->range->table))
         loader->sifter = (Sifter){0};
     loader->range = range;
+    if (!range->table->began_us)
+        range->table->began_us = g_get_monotonic_time();
     if (range->table->report)
         report_table_start(range->table->report);
     if ((*batch)->count == 0)
@@ -159,10 +175,11 @@ static bool accept_rows(Loader *loader, Range *range, Batch **batch, GError **er
     return true;
 }
 
+/* A batch of marks is small, and stands for a checkpoint's worth of rows. */
 static bool is_due(const Loader *loader)
 {
-    return loader->pending->count >= CHECKPOINT_ROWS || loader->pending->data->len >= CHECKPOINT_BYTES
-        || now_ms() >= loader->due_ms;
+    return loader->load->job->run->direct_db || loader->pending->count >= CHECKPOINT_ROWS
+        || loader->pending->data->len >= CHECKPOINT_BYTES || now_ms() >= loader->due_ms;
 }
 
 static bool load_deliveries(Loader *loader, size_t parcel, GError **error)
@@ -176,7 +193,7 @@ static bool load_deliveries(Loader *loader, size_t parcel, GError **error)
             return false;
         g_autoptr(GError) failure = delivery.failure;
         if (failure)
-            loader_give_up(delivery.range->table, failure);
+            give_up(loader->load, delivery.range->table, failure);
         if (delivery.range && !accept_rows(loader, delivery.range, &batch, error))
             return false;
         bool more_may_come = delivery.kind == DELIVERY_ROWS || delivery.kind == DELIVERY_LATE;

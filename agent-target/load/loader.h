@@ -10,6 +10,3 @@
  * error cap, or that cannot be read or written, is ended and reported, and is no failure here.
  */
 MUST_CHECK bool loader_run(Job *job, Feed *feed, Builder *builder, GError **error);
-
-/* Leaves a table for the next run, because of something that is not its rows' fault. */
-void loader_give_up(Table *table, const GError *why);

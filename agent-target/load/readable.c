@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "agent-target/direct/moving.h"
 #include "common/pg/columns.h"
 #include "common/pg/copy.h"
 
@@ -17,8 +18,6 @@ struct Readable {
     /* Apart from the loader's, so that a value which it cannot read spoils no transaction. */
     Session *session;
 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 Readable *readable_new(const char *conninfo, const Stop *stop, const Session *like)
 {
@@ -77,6 +76,13 @@ static json_t *plain_value(const Readable *readable, const WireColumn *column, R
     return column->type_oid == TYPE_BYTEA || field.size > 10 * (size_t)MAX_VALUE_BYTES ? hex_value(field) : NULL;
 }
 
+static bool connect_once(Readable *readable, GError **error)
+{
+    if (!readable->session)
+        readable->session = session_open(readable->conninfo, SESSION_READING, readable->stop, error);
+    return readable->session != NULL;
+}
+
 /* Has the database print the values that are still NULL. If it cannot, they are shown in hexadecimal. */
 static bool print_values(Readable *readable, const Table *table, const CopyField *fields, json_t **values,
                          GError **error)
@@ -97,9 +103,7 @@ static bool print_values(Readable *readable, const Table *table, const CopyField
     }
     if (count == 0)
         return true;
-    if (!readable->session)
-        readable->session = session_open(readable->conninfo, SESSION_READING, readable->stop, error);
-    if (!readable->session)
+    if (!connect_once(readable, error))
         return false;
 
     g_autoptr(GError) failure = NULL;
@@ -114,17 +118,35 @@ static bool print_values(Readable *readable, const Table *table, const CopyField
     return printed || error_is(failure, ERROR_FAILED) || error_pass(error, &failure);
 }
 
+static bool read_fetched(Readable *readable, const Table *table, const Batch *batch, size_t row, json_t **values,
+                         GError **error)
+{
+    g_autofree CopyField *fields = g_new(CopyField, table->columns->len);
+    if (!copy_split_row(batch, row, fields, table->columns->len, error))
+        return false;
+    for (size_t i = 0; i < table->columns->len; i++)
+        values[i] = plain_value(readable, table->columns->pdata[i], batch->format, fields[i]);
+    return print_values(readable, table, fields, values, error);
+}
+
+static bool read_marked(Readable *readable, const Table *table, const Batch *batch, size_t row, json_t **values,
+                        GError **error)
+{
+    g_autoptr(PGresult) found =
+        connect_once(readable, error) ? moving_read_row(readable->session, table, batch, row, error) : NULL;
+    for (int i = 0; found && i < PQnfields(found); i++)
+        values[i] = PQgetisnull(found, 0, i)
+            ? json_null()
+            : text_value(readable, PQgetvalue(found, 0, i), (size_t)PQgetlength(found, 0, i));
+    return found != NULL;
+}
+
 bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data, char **key,
                   GError **error)
 {
     size_t columns = table->columns->len;
-    g_autofree CopyField *fields = g_new(CopyField, columns);
-    g_autofree json_t **values = g_new(json_t *, columns);
-    if (!copy_split_row(batch, row, fields, columns, error))
-        return false;
-    for (size_t i = 0; i < columns; i++)
-        values[i] = plain_value(readable, table->columns->pdata[i], batch->format, fields[i]);
-    bool printed = print_values(readable, table, fields, values, error);
+    g_autofree json_t **values = g_new0(json_t *, columns);
+    bool printed = (table->run->direct_db ? read_marked : read_fetched)(readable, table, batch, row, values, error);
 
     g_autoptr(json_t) all = json_object();
     g_autoptr(json_t) keyed = json_object();
@@ -136,6 +158,7 @@ bool readable_row(Readable *readable, const Table *table, const Batch *batch, si
         json_object_set_new(all, name, values[i]);
     }
     *data = json_dumps(all, JSON_COMPACT);
-    *key = table->source->n_key ? json_dumps(keyed, JSON_COMPACT) : NULL;
+    *key = table->source->n_key && json_object_size(keyed) == table->source->n_key ? json_dumps(keyed, JSON_COMPACT)
+                                                                                   : NULL;
     return printed;
 }

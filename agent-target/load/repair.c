@@ -6,6 +6,8 @@
 #include "agent-target/compare/staging.h"
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/large_objects.h"
+#include "agent-target/managed/failure.h"
+#include "agent-target/managed/order.h"
 #include "agent-target/schema/suspension.h"
 #include "agent-target/sql.h"
 #include "common/codec/codec.h"
@@ -93,11 +95,10 @@ static bool write_batch(Applying *applying, Table *table, Sifter *sifter, GError
             return false;
         for (guint i = 0; i < rejects->len; i++)
             table_range_of(table, batch->rows[g_array_index(rejects, Reject, i).row].rowid)->loaded--;
-        if (table->errors > cap) {
+        if (rejects->len > 0 && failure_exceeds_cap(applying->job, table)) {
             applying->capped = table;
-            error_set(error, ERROR_FAILED,
-                      "the rejected rows of %s exceed BULK_MAX_ERRORS (%" PRIu64 "), so it keeps its old rows",
-                      table->label, cap);
+            failure_describe_cap(applying->job, table, error);
+            error_wrap(error, "%s keeps its old rows", table->label);
             if (rejects->len > 0)
                 error_set_detail(error, "The last was rejected because: %s",
                                  g_array_index(rejects, Reject, rejects->len - 1).error->message);
@@ -160,7 +161,8 @@ static bool remove_rows(const Applying *applying, const Difference *difference, 
 static bool apply_difference(Applying *applying, const Difference *difference, GError **error)
 {
     Digest removed = {0}, added = {0};
-    if (!remove_rows(applying, difference, &removed, error))
+    if (!sifter_prepare(applying->job->session, applying->job->run, error)
+        || !remove_rows(applying, difference, &removed, error))
         return false;
     for (size_t i = 0; i < difference->group->len; i++) {
         if (!add_staged_rows(applying, difference->group->pdata[i], &added, error))
@@ -181,7 +183,7 @@ static bool apply_linked(Applying *applying, const GPtrArray *differences, const
     Job *job = applying->job;
     g_autoptr(PGresult) suspended =
         session_run(job->session, "BEGIN", error) ? suspension_lift(job->session, tables, error) : NULL;
-    if (!suspended || !queue_supersede(job->session, tables, error) || !sifter_prepare(job->session, job->run, error))
+    if (!suspended || !queue_supersede(job->session, tables, error))
         return false;
     for (size_t i = 0; i < differences->len; i++) {
         if (!apply_difference(applying, differences->pdata[i], error))
@@ -191,6 +193,30 @@ static bool apply_linked(Applying *applying, const GPtrArray *differences, const
     return suspension_put_back(job->session, suspended, error) && ledger_commit_comparison(job->session, tables, error);
 }
 
+/* They keep their old rows. */
+static bool fail_linked(Job *job, const GPtrArray *tables, const GError *why, GError **error)
+{
+    for (size_t i = 0; i < tables->len; i++) {
+        Table *table = tables->pdata[i];
+        table->outdated = true;
+        table->errors = table->rows_removed = table->rows_added = 0;
+        if (!table->skipped_for)
+            report_table_end(table->report, REPORT_FAILED, why);
+        if (!ledger_set_failed(job->session, table, true, error))
+            return false;
+    }
+    return true;
+}
+
+static const Table *find_cause_of_skip(const GPtrArray *tables)
+{
+    for (size_t i = 0; i < tables->len; i++) {
+        if (((const Table *)tables->pdata[i])->skipped_for)
+            return ((const Table *)tables->pdata[i])->skipped_for;
+    }
+    return NULL;
+}
+
 static bool repair_linked(Job *job, const GPtrArray *differences, GError **error)
 {
     g_autoptr(Readable) readable = readable_new(job->options->db, NULL, job->session);
@@ -198,22 +224,80 @@ static bool repair_linked(Job *job, const GPtrArray *differences, GError **error
     g_autoptr(GPtrArray) tables = take_source_figures(differences);
     g_autoptr(GError) failure = NULL;
     Applying applying = {job, readable, batch};
-    bool applied = apply_linked(&applying, differences, tables, &failure);
+    const Table *cause = find_cause_of_skip(tables);
+    run_count_errors(job->run);
+    bool applied = !cause && apply_linked(&applying, differences, tables, &failure);
     session_rollback(job->session);
-    if (!applied && !applying.capped)
+    if (!applied && !cause && !applying.capped)
         return error_pass(error, &failure);
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
+        table->awaits_repair = false;
+        table->skipped_for = cause ? cause : table != applying.capped ? applying.capped : NULL;
         if (applied && table->rows_removed + table->rows_added > 0)
             report_table_log(table->report, "repaired: %" PRIu64 " rows removed, %" PRIu64 " added",
                              table->rows_removed, table->rows_added);
-        if (applied)
-            continue;
-        table->outdated = true;
-        table->errors = table->rows_removed = table->rows_added = 0;
-        report_table_end(table->report, REPORT_FAILED, failure);
-        if (!ledger_set_failed(job->session, table, true, error))
+    }
+    for (size_t i = 0; !applied && i < tables->len; i++)
+        failure_spread(job, tables->pdata[i]);
+    return applied || fail_linked(job, tables, failure, error);
+}
+
+static int compare_differences(const void *first, const void *second)
+{
+    return table_compare_order((*(Difference *const *)first)->group->pdata,
+                               (*(Difference *const *)second)->group->pdata);
+}
+
+/* The other group with a table that `after` puts before one of these, and that is still to be repaired. */
+static GPtrArray *find_awaited(const GPtrArray *linked, GHashTable *groups_by_table)
+{
+    for (size_t i = 0; i < linked->len; i++) {
+        const GPtrArray *after = order_after(difference_table(linked->pdata[i]));
+        for (size_t j = 0; after && j < after->len; j++) {
+            GPtrArray *other = g_hash_table_lookup(groups_by_table, after->pdata[j]);
+            if (other && other != linked && ((const Table *)after->pdata[j])->awaits_repair)
+                return other;
+        }
+    }
+    return NULL;
+}
+
+static void note_members(GPtrArray *linked, const GPtrArray *differences, GHashTable *groups_by_table)
+{
+    for (size_t i = 0; i < differences->len; i++) {
+        const GPtrArray *tables = ((const Difference *)differences->pdata[i])->group;
+        for (size_t j = 0; j < tables->len; j++) {
+            ((Table *)tables->pdata[j])->awaits_repair = true;
+            g_hash_table_insert(groups_by_table, tables->pdata[j], linked);
+        }
+    }
+}
+
+static int compare_last_members(const void *first, const void *second)
+{
+    const GPtrArray *a = *(GPtrArray *const *)first, *b = *(GPtrArray *const *)second;
+    return compare_differences(&a->pdata[a->len - 1], &b->pdata[b->len - 1]);
+}
+
+/* Groups whose tables come both before and after one another change together. */
+static bool repair_in_order(Job *job, GPtrArray *groups, GError **error)
+{
+    g_autoptr(GHashTable) by_table = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < groups->len; i++) {
+        g_ptr_array_sort(groups->pdata[i], compare_differences);
+        note_members(groups->pdata[i], groups->pdata[i], by_table);
+    }
+    g_ptr_array_sort(groups, compare_last_members);
+    for (size_t i = 0; i < groups->len; i++) {
+        GPtrArray *linked = groups->pdata[i], *later = find_awaited(linked, by_table);
+        if (!later && !repair_linked(job, linked, error))
             return false;
+        if (!later)
+            continue;
+        note_members(later, linked, by_table);
+        g_ptr_array_extend(later, linked, NULL, NULL);
+        g_ptr_array_sort(later, compare_differences);
     }
     return true;
 }
@@ -235,10 +319,8 @@ bool repair_run(Job *job, GError **error)
     g_autoptr(GPtrArray) groups = group_linked(job->session, differing, error);
     if (!groups || (differing->len > 0 && !suspension_begin(job->session, none, error)))
         return false;
-    for (size_t i = 0; i < groups->len; i++) {
-        if (!repair_linked(job, groups->pdata[i], error))
-            return false;
-    }
+    if (!repair_in_order(job, groups, error))
+        return false;
 
     /* The large objects are among these: they are repaired one by one, and only their figures remain to be noted. */
     g_autoptr(GPtrArray) tables = take_source_figures(equal);

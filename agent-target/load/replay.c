@@ -139,15 +139,16 @@ static bool load_found(Search *search, uint64_t *loaded, GError **error)
     g_autoptr(GArray) rejects = rejects_new();
     size_t end = search->found->count;
     bool written = sifter_prepare(session, search->job->run, error)
-        && sifter_write(&(Sifter){0}, session, table, search->found, 0, &end, PROPERTIES_NO_CAP, rejects, error);
-    table->errors -= rejects->len; /* They were counted when they were queued. */
+        && sifter_write(&(Sifter){.uncapped = true}, session, table, search->found, 0, &end, PROPERTIES_NO_CAP, rejects,
+                        error);
+    table_add_errors(table, -(int64_t)rejects->len); /* They were counted when they were queued. */
     int64_t taken = (int64_t)(end - rejects->len);
     bool ended;
     if (!written || !record_outcomes(search, rejects, error)
         || !ledger_commit_checkpoint(session, search->range, &(Checkpoint){.loaded = taken, .queued = -taken}, &ended,
                                      error))
         return false;
-    table->errors -= (uint64_t)taken;
+    table_add_errors(table, -taken);
     table->analyzed = false;
     *loaded += (uint64_t)taken;
     batch_clear(search->found);

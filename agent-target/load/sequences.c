@@ -1,5 +1,6 @@
 #include "agent-target/load/sequences.h"
 
+#include "agent-target/plan/mapping.h"
 #include "agent-target/sql.h"
 #include "common/base/log.h"
 #include "common/pg/bulk.h"
@@ -9,21 +10,76 @@ enum {
     SEQUENCES_PER_STATEMENT = 500
 };
 
-bool sequences_set(Session *session, int run_id, const WireCloseResponse *closing, GError **error)
-{
-    for (size_t next = 0; next < closing->n_sequences;) {
-        g_autoptr(Bulk) positions = bulk_new(8);
-        for (; next < closing->n_sequences && bulk_count(positions) < SEQUENCES_PER_STATEMENT; next++) {
-            const WireSequence *sequence = closing->sequences[next];
+typedef enum {
+    FATE_PLAIN,
+    FATE_REDIRECTED, /* Its column's table goes into another, or is held back. */
+    FATE_LEFT,       /* Its column is dropped or computed, so the target's sequence is the target's business. */
+} Fate;
 
-            bulk_add(positions,
-                     PARAMS(sequence->name->schema, sequence->name->name, NUMBER(sequence->last_value),
-                            BOOLEAN(sequence->is_called), sequence->table ? sequence->table->schema : NULL,
-                            sequence->table ? sequence->table->name : NULL, sequence->column, NUMBER(run_id)));
-        }
-        g_autoptr(PGresult) denied = session_query(session, SQL_SEQUENCES_SET, bulk_parameters(positions), error);
+/* The run's tables by name. A partitioned table has no rows, so one of its partitions stands for it. */
+static GHashTable *index_tables(const Run *run)
+{
+    GHashTable *tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; run->loads && i < run->tables->len; i++) {
+        Table *table = run->tables->pdata[i];
+        g_hash_table_insert(tables, g_strdup(table->quoted), table);
+        for (size_t j = 0; table->source->root && j < table->source->n_ancestors; j++)
+            g_hash_table_insert(
+                tables, sql_qualified(table->source->ancestors[j]->schema, table->source->ancestors[j]->name), table);
+    }
+    return tables;
+}
+
+static Fate find_fate(const Run *run, GHashTable *tables, const WireSequence *sequence, const Table **table)
+{
+    if (!run->loads || !sequence->table)
+        return FATE_PLAIN;
+    g_autofree char *name = sql_qualified(sequence->table->schema, sequence->table->name);
+    *table = g_hash_table_lookup(tables, name);
+    if (*table && !mapping_keeps(*table, sequence->column))
+        return FATE_LEFT;
+    return !*table || (*table)->redirected ? FATE_REDIRECTED : FATE_PLAIN;
+}
+
+GPtrArray *sequences_list_plain(const Run *run, const WireCloseResponse *closing)
+{
+    g_autoptr(GHashTable) tables = index_tables(run);
+    GPtrArray *plain = g_ptr_array_new();
+    for (size_t i = 0; i < closing->n_sequences; i++) {
+        const Table *table = NULL;
+        if (find_fate(run, tables, closing->sequences[i], &table) == FATE_PLAIN)
+            g_ptr_array_add(plain, closing->sequences[i]);
+    }
+    return plain;
+}
+
+static void add_position(Bulk *positions, const Run *run, GHashTable *tables, const WireSequence *sequence)
+{
+    const Table *table = NULL;
+    Fate fate = find_fate(run, tables, sequence, &table);
+    bool has_column = sequence->table && (table || fate == FATE_PLAIN);
+    g_autoptr(WireName) place = has_column ? load_place(table ? table->load : NULL, sequence->table) : NULL;
+    if (fate != FATE_LEFT)
+        bulk_add(positions,
+                 PARAMS(sequence->name->schema, sequence->name->name, NUMBER(sequence->last_value),
+                        BOOLEAN(sequence->is_called), place ? place->schema : NULL, place ? place->name : NULL,
+                        sequence->column, BOOLEAN(fate == FATE_REDIRECTED), NUMBER(run->id)));
+}
+
+bool sequences_set(Session *session, const Run *run, const WireCloseResponse *closing, GError **error)
+{
+    g_autoptr(GHashTable) tables = index_tables(run);
+    for (size_t next = 0; next < closing->n_sequences;) {
+        g_autoptr(Bulk) positions = bulk_new(9);
+        for (; next < closing->n_sequences && bulk_count(positions) < SEQUENCES_PER_STATEMENT; next++)
+            add_position(positions, run, tables, closing->sequences[next]);
+        g_autofree char *statement = g_strdup_printf("setval for %zu of the source's sequences", bulk_count(positions));
+        g_autoptr(GError) failure = NULL;
+        int64_t began_us = g_get_monotonic_time();
+        g_autoptr(PGresult) denied = session_query(session, SQL_SEQUENCES_SET, bulk_parameters(positions), &failure);
+        log_statement(statement, began_us, failure);
         if (!denied)
-            return error_wrap(error, "could not set the sequences");
+            return error_wrap(&failure, "could not set the sequences") || error_pass(error, &failure);
         FOR_ROWS(row, denied)
             log_warning("a sequence belongs to another role, which should run: %s", row_text(row, "statement"));
     }

@@ -1,13 +1,14 @@
 #include "agent-target/load/sifter.h"
 
+#include "agent-target/load/writer.h"
 #include "common/pg/copy.h"
 
 typedef struct {
     Session *session;
     const Table *table;
     const Batch *batch;
-    GString *statement;
-    const char *prelude; /* What must come before the next COPY, to leave one fresh savepoint. */
+    bool begun;
+    const char *prelude; /* What must come before the next write, to leave one fresh savepoint. */
 } Writer;
 
 static void reject_clear(void *reject)
@@ -31,44 +32,12 @@ bool sifter_prepare(Session *session, const Run *run, GError **error)
                         time_zone);
 }
 
-static bool copy_rows(Writer *writer, size_t first, size_t end, GError **error)
+static bool write_rows(Writer *writer, size_t first, size_t end, GError **error)
 {
-    const Table *table = writer->table;
-    const Batch *batch = writer->batch;
-    bool binary = batch->format == ROW_FORMAT_BINARY;
-    g_string_printf(writer->statement,
-                    *table->column_list ? "%s COPY %s (%s) FROM STDIN%s" : "%s COPY %s%s FROM STDIN%s", writer->prelude,
-                    table->destination, table->column_list, binary ? " (FORMAT binary)" : "");
-    size_t start = batch_row_start(batch, first);
-    uint64_t copied = 0;
-    bool done = session_copy_start(writer->session, writer->statement->str, error)
-        && (!binary || session_copy_write(writer->session, COPY_BINARY_HEADER, COPY_BINARY_HEADER_SIZE, error))
-        && session_copy_write(writer->session, batch->data->str + start, batch_row_start(batch, end) - start, error)
-        && (!binary || session_copy_write(writer->session, COPY_BINARY_TRAILER, COPY_BINARY_TRAILER_SIZE, error))
-        && session_copy_finish(writer->session, &copied, error);
+    bool done = writer_write(writer->session, writer->prelude, writer->table, writer->batch, first, end, error);
     writer->prelude = done ? "RELEASE rows; SAVEPOINT rows;" : "ROLLBACK TO rows;";
-    return done
-        && (copied == end - first
-            || error_set(error, ERROR_FAILED, "the database took %" G_GUINT64_FORMAT " of %zu rows", copied,
-                         end - first));
-}
-
-static bool is_rows_fault(const GError *error)
-{
-    static const char *const CAUSES[] = {"22", "23", "P0001", "P0002", "P0004", "54000"};
-    /* A value that names something which is not there, as a regclass does, or that its type cannot parse. */
-    static const char *const CAUSES_IN_INPUT[] = {"42P01", "42704", "42883", "42725", "42601", "3F000"};
-    if (!error_is(error, ERROR_FAILED) || error_has_sqlstate(error, "22P04"))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(CAUSES); i++) {
-        if (error_has_sqlstate(error, CAUSES[i]))
-            return true;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(CAUSES_IN_INPUT); i++) {
-        if (error_has_sqlstate(error, CAUSES_IN_INPUT[i]))
-            return error_context(error) && g_str_has_prefix(error_context(error), "COPY ");
-    }
-    return false;
+    writer->begun = true;
+    return done;
 }
 
 /*
@@ -136,11 +105,11 @@ static bool write_until_fault(Sifter *sifter, Writer *writer, size_t *at, size_t
         size_t slice_end = find_overlong(writer->table, writer->batch, *at, *at + count, &failure);
         if (slice_end > *at)
             g_clear_error(&failure);
-        if (!failure && copy_rows(writer, *at, slice_end, &failure)) {
+        if (!failure && write_rows(writer, *at, slice_end, &failure)) {
             sifter->since_reject += slice_end - *at;
             *at = slice_end;
             suspect = *at > suspect ? SIZE_MAX : suspect;
-        } else if (!is_rows_fault(failure)) {
+        } else if (!writer_blames_rows(writer->table, failure)) {
             return error_pass(error, &failure);
         } else if (slice_end - *at <= 1) {
             *fault = g_steal_pointer(&failure);
@@ -157,8 +126,10 @@ static bool count_error(Table *table, uint64_t cap)
 {
     uint64_t errors = table->errors;
     while (errors <= cap) {
-        if (atomic_compare_exchange_weak(&table->errors, &errors, errors + 1))
+        if (atomic_compare_exchange_weak(&table->errors, &errors, errors + 1)) {
+            table->run->errors++;
             return true;
+        }
     }
     return false;
 }
@@ -166,10 +137,10 @@ static bool count_error(Table *table, uint64_t cap)
 bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *batch, size_t first, size_t *end,
                   uint64_t cap, GArray *rejects, GError **error)
 {
-    g_autoptr(GString) statement = g_string_new(NULL);
-    Writer writer = {session, table, batch, statement, "SAVEPOINT rows;"};
+    Writer writer = {session, table, batch, false, "SAVEPOINT rows;"};
     size_t at = first;
-    while (at < *end && rejects->len < SIFTER_MAX_REJECTS && table->errors <= cap) {
+    while (at < *end && rejects->len < SIFTER_MAX_REJECTS && table->errors <= cap
+           && (rejects->len == 0 || sifter->uncapped || !run_has_too_many_errors(table->run))) {
         g_autoptr(GError) fault = NULL;
         if (!write_until_fault(sifter, &writer, &at, *end, &fault, error))
             return false;
@@ -178,10 +149,10 @@ bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *b
         Reject reject = {at++, g_steal_pointer(&fault)};
         g_array_append_val(rejects, reject);
         size_t gap = sifter->since_reject + 1;
-        *sifter = (Sifter){sifter->usual_gap ? (sifter->usual_gap + gap) / 2 : gap, 0};
+        *sifter = (Sifter){sifter->usual_gap ? (sifter->usual_gap + gap) / 2 : gap, 0, sifter->uncapped};
     }
     *end = at;
-    return statement->len == 0
+    return !writer.begun
         || session_run(session,
                        g_str_has_prefix(writer.prelude, "ROLLBACK") ? "ROLLBACK TO rows; RELEASE rows" : "RELEASE rows",
                        error);

@@ -16,6 +16,7 @@ GArray *rejects_new(void);
 typedef struct {
     size_t usual_gap; /* Rows between two rejects, or 0 before the first. */
     size_t since_reject;
+    bool uncapped; /* Its rows are counted as errors already, so the run's cap does not stop it. */
 } Sifter;
 
 enum {
@@ -27,8 +28,8 @@ MUST_CHECK bool sifter_prepare(Session *session, const Run *run, GError **error)
 
 /*
  * Writes the rows from `first` up to `*end`. Each reject is added to `rejects` and counted in the table's errors.
- * It stops early, and lowers `*end`, after SIFTER_MAX_REJECTS or when those errors exceed `cap`. A fault that is
- * not a row's is an error.
+ * It stops early, and lowers `*end`, after SIFTER_MAX_REJECTS or when those errors exceed `cap` or the run's
+ * exceed its own. A fault that is not a row's is an error.
  */
 MUST_CHECK bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *batch, size_t first,
                              size_t *end, uint64_t cap, GArray *rejects, GError **error);

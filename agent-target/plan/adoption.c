@@ -1,14 +1,29 @@
 #include "agent-target/plan/adoption.h"
 
 #include "agent-target/sql.h"
+#include "common/base/log.h"
 #include "common/pg/bulk.h"
+#include "common/pg/columns.h"
+
+enum {
+    NAMED_OBJECTS = 10
+};
+
+/* One that is made from its columns needs nothing of the source's schema but its users' types. */
+static bool needs_steps(const Table *table)
+{
+    bool has_local_type = false;
+    for (size_t i = 0; i < table->columns->len; i++)
+        has_local_type |= ((const WireColumn *)table->columns->pdata[i])->type_oid >= TYPE_FIRST_LOCAL;
+    return !table->existed && (!table->shaped || has_local_type);
+}
 
 static bool has_every_table(const Run *run)
 {
     size_t existing = 0;
     for (size_t i = 0; i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
-        if (table->kind == TABLE_KIND(ORDINARY) && !table->existed)
+        if (table->kind == TABLE_KIND(ORDINARY) && needs_steps(table))
             return false;
         existing += table->kind == TABLE_KIND(ORDINARY);
     }
@@ -44,6 +59,53 @@ static StepState first_state(const Run *run, const WireStep *step, const Target 
     return target->living || (table && table->existed) || is_skipped_part || exists ? STEP_SKIPPED : STEP_PENDING;
 }
 
+/* The source's tables whose definitions do not come: those that are shaped, and ancestors that only such have. */
+static GHashTable *find_displaced_tables(const Run *run)
+{
+    GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int shaped = 1; run->loads && shaped >= 0; shaped--) {
+        for (size_t i = 0; i < run->tables->len; i++) {
+            const WireTable *source = ((const Table *)run->tables->pdata[i])->source;
+            for (size_t j = 0; ((const Table *)run->tables->pdata[i])->shaped == shaped && j <= source->n_ancestors;
+                 j++) {
+                const WireName *name = j ? source->ancestors[j - 1] : source->name;
+                g_autofree char *quoted = sql_qualified(name->schema, name->name);
+                if (shaped)
+                    g_hash_table_add(names, g_steal_pointer(&quoted));
+                else
+                    g_hash_table_remove(names, quoted);
+            }
+        }
+    }
+    return names;
+}
+
+static void skip_displaced(const Run *run)
+{
+    g_autoptr(GHashTable) tables = find_displaced_tables(run);
+    g_autofree bool *displaced = g_new0(bool, run->steps->len + 1);
+    size_t others = 0;
+    for (size_t i = 0; g_hash_table_size(tables) > 0 && i < run->steps->len; i++) {
+        Step *step = run->steps->pdata[i];
+        const WireStep *wire = step->wire;
+        g_autofree char *table = wire->table ? sql_qualified(wire->table->schema, wire->table->name) : g_strdup("");
+        bool own = g_hash_table_contains(tables, table) || (wire->part_of && displaced[wire->part_of - 1]);
+        displaced[i] = own;
+        for (size_t j = 0; j < wire->n_needs; j++)
+            displaced[i] |= displaced[wire->needs[j]];
+        bool refreshes_own = wire->kind == STEP_KIND(REFRESH) && wire->part_of
+            && !((const Step *)run->steps->pdata[wire->part_of - 1])->displaced;
+        if (!displaced[i] || step->state != STEP_PENDING || refreshes_own)
+            continue;
+        step->state = STEP_SKIPPED;
+        step->displaced = true;
+        if (!own && *wire->object_type && others++ < NAMED_OBJECTS)
+            log_warning("%s is left out, since it needs a table that is renamed or transformed", wire->title);
+    }
+    if (others > NAMED_OBJECTS)
+        log_warning("so are %zu more objects", others - NAMED_OBJECTS);
+}
+
 static GHashTable *set_of(const PGresult *rows, const char *column)
 {
     GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
@@ -65,9 +127,14 @@ bool adoption_add_steps(Session *session, Run *run, bool has_ledger, WireSchemaR
     for (size_t i = 0; i < schema->n_steps; i++)
         target.living &=
             !g_str_equal(schema->steps[i]->object_type, "table") || !g_hash_table_contains(done, schema->steps[i]->sql);
+    g_ptr_array_set_size(run->steps, 0);
+    for (size_t i = 0; i < run->tables->len; i++)
+        g_ptr_array_set_size(((Table *)run->tables->pdata[i])->index_steps, 0);
+    run->steps_revised = true;
     for (size_t i = 0; i < schema->n_steps; i++)
         run_add_step(run, schema->steps[i], first_state(run, schema->steps[i], &target));
     schema->n_steps = 0;
+    skip_displaced(run);
     return true;
 }
 

@@ -5,9 +5,9 @@
 #include "common/pg/session.h"
 
 /*
- * Moves the steps of `schema` into a new run whose destinations are resolved. What the target has already is
- * skipped, with all its parts, unless an earlier run made it. If it has every table of its own, the schema is its
- * owner's, and only views are refreshed.
+ * Gives a run whose destinations are resolved the steps of `schema`, in place of any others. What the target has
+ * already is skipped, with all its parts, unless an earlier run made it. If it has every table of its own, the schema
+ * is its owner's, and only views are refreshed. A shaped table's definition is skipped, with all that needs it.
  */
 MUST_CHECK bool adoption_add_steps(Session *session, Run *run, bool has_ledger, WireSchemaResponse *schema,
                                    GError **error);

@@ -36,9 +36,10 @@ static bool refuse_foreign_rows(const Job *job, const GPtrArray *tables, GError 
         return error_set_hint(error,
                               "No run from this source has loaded it, so check --db. To make its rows equal to the "
                               "source's, add --adopt.");
-    if (!job->run->id)
+    if (!job->run->id || !first->id)
         return error_set_hint(error,
-                              "Check --db. To replace those rows, add --truncate; to leave a table alone, --exclude.");
+                              "Check --db. To replace those rows, add %s--truncate; to leave a table alone, --exclude.",
+                              job->run->has_ended && !job->options->refresh ? "--refresh " : "");
     return error_set_hint(error, "To replace what is there with the source's rows, run sync, or copy with %s.",
                           job->run->has_ended ? "--refresh --truncate" : "--truncate");
 }
@@ -48,7 +49,29 @@ static bool refuse_missing(const Job *job, const Table *table, Contents contents
     error_set(error, ERROR_REFUSED, "%s, which the run of %s filled, is %s", table->label, job->run->snapshot_time,
               contents == CONTENTS_EMPTIED ? "empty" : "gone");
     return error_set_hint(error, "To copy again, run copy with %s%s.", job->run->has_ended ? "--refresh " : "",
-                          contents == CONTENTS_EMPTIED ? "" : "--recreate");
+                          contents == CONTENTS_EMPTIED || (job->run->loads && job->run->has_ended) ? "" : "--recreate");
+}
+
+static bool all_are_released(const GPtrArray *group)
+{
+    bool all = true;
+    for (size_t i = 0; i < group->len; i++)
+        all &= ((const Table *)group->pdata[i])->released;
+    return all;
+}
+
+/* A managed run that starts anew takes up a table that is gone as it would a new one. */
+static bool handle_missing(Job *job, const GPtrArray *group, bool *table_gone, GError **error)
+{
+    const Table *first = group->pdata[0];
+    if (first->shaped && first->state == TABLE_IN_PROCESS && table_rows_read(first) == 0)
+        return true;
+    if (!job->revising && !job->options->recreate)
+        return refuse_missing(job, first, CONTENTS_NO_TABLE, error);
+    *table_gone |= job->options->recreate;
+    for (size_t i = 0; job->revising && i < group->len; i++)
+        ((Table *)group->pdata[i])->released = true;
+    return true;
 }
 
 bool claims_renew(Job *job, bool *table_gone, GError **error)
@@ -60,12 +83,12 @@ bool claims_renew(Job *job, bool *table_gone, GError **error)
         const GPtrArray *group = groups->pdata[i];
         Table *first = group->pdata[0];
         Contents contents = CONTENTS_ACCOUNTED;
-        bool allowed = first->must_empty && (first->may_replace || first->kind != TABLE_KIND(ORDINARY));
+        bool allowed = all_are_released(group)
+            || (first->must_empty && (first->may_replace || first->kind != TABLE_KIND(ORDINARY)));
         if (!allowed && !(job->syncing ? contents_glance : contents_examine)(job->session, group, &contents, error))
             return false;
-        if (contents == CONTENTS_NO_TABLE && defined && !job->options->recreate)
-            return refuse_missing(job, first, contents, error);
-        *table_gone |= contents == CONTENTS_NO_TABLE && defined;
+        if (contents == CONTENTS_NO_TABLE && defined && !handle_missing(job, group, table_gone, error))
+            return false;
         if (job->syncing) /* It compares what is there, whoever wrote it. */
             continue;
         if (contents == CONTENTS_FOREIGN && !job->may_truncate)
@@ -112,7 +135,8 @@ static void claim_free(void *data)
 
 static bool read_claims(Job *job, GPtrArray *runs, GHashTable *claims, GError **error)
 {
-    g_autoptr(PGresult) listed = ledger_list_runs(job->session, job->options->tables, job->options->excludes, error);
+    g_autoptr(PGresult) listed =
+        ledger_list_runs(job->session, job->options->tables, job->options->excludes, "", error);
     FOR_ROWS(row, listed) {
         Run *run = ledger_read_run(job->session, row, error);
         if (!run)
@@ -149,8 +173,10 @@ static Run *find_covering_run(const Run *run, GHashTable *claims)
             return NULL;
         covering = claim->run;
     }
-    return covering && covering->state == RUN_ENDED && g_str_equal(covering->database_id, run->database_id) ? covering
-                                                                                                            : NULL;
+    return covering && covering->state == RUN_ENDED && !covering->loads
+            && g_str_equal(covering->database_id, run->database_id)
+        ? covering
+        : NULL;
 }
 
 static bool check_takeover(const Job *job, const Table *table, const Claim *claim, GError **error)
@@ -162,7 +188,8 @@ static bool check_takeover(const Job *job, const Table *table, const Claim *clai
                               "Check --from and --db. To replace that copy, run \"longhaul-target forget\" and "
                               "then copy with --truncate.");
     }
-    if (job->options->refresh || job->options->recreate || job->syncing || claim->run->state == RUN_DROPPING)
+    if (job->options->refresh || job->options->recreate || job->syncing || claim->run->state == RUN_DROPPING
+        || claim->run->id == job->run->id)
         return true;
     error_set(error, ERROR_REFUSED, "%s was copied already, as of %s", table->label, claim->run->snapshot_time);
     return error_set_hint(error, "Add --refresh to copy it again with the others, or leave it out with --exclude.");
@@ -171,7 +198,7 @@ static bool check_takeover(const Job *job, const Table *table, const Claim *clai
 /* Emptying a root would also empty the partitions that were not chosen. */
 static bool check_whole_tree(const Table *table, GError **error)
 {
-    if (!table->routed || table->source->whole_tree)
+    if (!table->routed || table_fills_destination(table))
         return true;
     error_set(error, ERROR_REFUSED, "%s holds rows, and only some of its partitions are chosen", table->destination);
     error_set_detail(
@@ -195,7 +222,7 @@ static bool claim_for_sync(Job *job, const GPtrArray *group, const Claim *claim,
 static bool claim_group(Job *job, const GPtrArray *group, const Claim *claim, GPtrArray *foreign, GError **error)
 {
     Table *first = group->pdata[0];
-    if (first->given_up)
+    if (first->given_up || first->id)
         return true;
     if (!first->existed && !table_is_large_objects(first)) {
         /* An extension's script may fill its table with rows that the source has since changed. */
@@ -231,7 +258,7 @@ bool claims_make(Job *job, Run **earlier, GError **error)
     if (job->has_ledger && !read_claims(job, runs, claims, error))
         return false;
     guint index;
-    if (!job->options->refresh && !job->syncing
+    if (!job->options->refresh && !job->syncing && !job->run->loads
         && g_ptr_array_find(runs, find_covering_run(job->run, claims), &index)) {
         *earlier = g_ptr_array_steal_index(runs, index);
         return true;

@@ -4,8 +4,9 @@
 #include "agent-target/job.h"
 
 /*
- * For a new run whose destinations are resolved. Marks the tables that must be emptied, and refuses those with rows
- * that may not be replaced. If one ended run has copied all of them already, sets `*earlier` to that instead.
+ * For the tables that are new to a run, once their destinations are resolved. Marks those that must be emptied, and
+ * refuses those with rows that may not be replaced. If one ended run has copied all of them already, sets `*earlier` to
+ * that instead.
  */
 MUST_CHECK bool claims_make(Job *job, Run **earlier, GError **error);
 

@@ -28,8 +28,10 @@ void contents_set_readback(Table *table)
 {
 
     g_free(table->readback);
-    table->readback = g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", table->select_list->str, table->scope,
-                                      table->as_text ? "" : " (FORMAT binary)");
+    /* A hash of the other columns would miss a change to a computed one. */
+    table->readback = table->insert ? g_strdup("")
+                                    : g_strdup_printf("COPY (SELECT %s FROM %s) TO STDOUT%s", table->select_list->str,
+                                                      table->scope, table->as_text ? "" : " (FORMAT binary)");
 }
 
 bool contents_digest(Session *session, const char *copy, Digest *digest, GError **error)
@@ -101,7 +103,8 @@ static bool examine(Session *session, const GPtrArray *group, Contents *contents
         return true;
     /* Rows that wait to be emptied have no digests any more. */
     *contents = CONTENTS_FOREIGN;
-    return ((const Table *)group->pdata[0])->must_empty || hash(session, group, contents, error);
+    const Table *first = group->pdata[0];
+    return first->must_empty || !*first->readback || hash(session, group, contents, error);
 }
 
 /* The target may have large objects of its own, but not while the source's could collide with them. */
@@ -168,5 +171,5 @@ bool contents_glance(Session *session, const GPtrArray *group, Contents *content
 
 bool contents_hash(Session *session, const GPtrArray *group, Contents *contents, GError **error)
 {
-    return inspect(session, group, hash, contents, error);
+    return inspect(session, group, *((const Table *)group->pdata[0])->readback ? hash : examine, contents, error);
 }

@@ -20,7 +20,7 @@ MUST_CHECK bool contents_examine(Session *session, const GPtrArray *group, Conte
 /* The same without reading the table through: any row counts as accounted for if rows were loaded. */
 MUST_CHECK bool contents_glance(Session *session, const GPtrArray *group, Contents *contents, GError **error);
 
-/* The same by hashing every row, which misses nothing. */
+/* The same by hashing every row, which misses nothing. A table without a readback is only examined. */
 MUST_CHECK bool contents_hash(Session *session, const GPtrArray *group, Contents *contents, GError **error);
 
 /* Sets the table's `readback`, for the columns and the format that it now has. */

@@ -5,6 +5,7 @@
 #include "agent-target/compare/difference.h"
 #include "agent-target/compare/large_objects.h"
 #include "agent-target/schema/dropping.h"
+#include "agent-target/schema/rebuilding.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 
@@ -46,9 +47,13 @@ static void describe_tables(const Job *job, GString *text, GPtrArray *removals)
             continue;
         bool routed = !g_str_equal(table->destination, table->quoted);
         g_autofree char *size = g_strdup_printf("%.1f MB", (double)table->size_bytes / 1e6);
-        g_autofree char *line = g_strdup_printf("%10s  %6u  %-15s  %s%s%s", size, table->ranges->len, action_on(table),
-                                                table->label, routed ? " into " : "", routed ? table->destination : "");
+        g_autofree char *line =
+            g_strdup_printf("%10s  %6u  %-15s  %s%s%s", size, table->ranges->len, action_on(table), table->label,
+                            routed ? " into " : "", routed ? table_destination_label(table) : "");
         append_line(text, line);
+        g_autofree char *transform = g_strdup_printf("%37s%s", "", table->transform);
+        if (*table->transform)
+            append_line(text, transform);
         total_bytes += table->size_bytes;
         if (table->must_empty && table_is_large_objects(table))
             g_ptr_array_add(removals,
@@ -105,8 +110,10 @@ bool description_write(const Job *job, Plan plan, GString *text, GError **error)
     size_t loaded = written->len;
     describe_repairs(job, text, written);
     g_autoptr(GPtrArray) suspensions = suspension_list(job->session, written, error);
-    if (!suspensions)
+    g_autoptr(PGresult) indexes = suspensions ? rebuilding_list(job->session, job->run, error) : NULL;
+    if (!indexes)
         return false;
+    suspension_add_statements(suspensions, indexes);
     append_list(text, "This would run before the load, and be undone after it:", suspensions);
     append_list(text, "This would be removed for good:", removals);
     if (removals->len == 0 && written->len == loaded)

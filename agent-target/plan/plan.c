@@ -1,6 +1,8 @@
 #include "agent-target/plan/plan.h"
 
 #include "agent-target/compare/difference.h"
+#include "agent-target/managed/assignment.h"
+#include "agent-target/managed/order.h"
 #include "agent-target/plan/adoption.h"
 #include "agent-target/plan/claims.h"
 #include "agent-target/plan/compatibility.h"
@@ -8,6 +10,7 @@
 #include "agent-target/plan/destinations.h"
 #include "agent-target/plan/privileges.h"
 #include "agent-target/plan/reconciliation.h"
+#include "agent-target/plan/revision.h"
 #include "agent-target/schema/dropping.h"
 #include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
@@ -53,33 +56,6 @@ static bool restart_tables(Job *job, GError **error)
     return true;
 }
 
-static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
-{
-    Run *run = job->run;
-    /* The schema of a source that has problems is not whole. */
-    if (job->source->catalog->n_problems > 0)
-        return job_raise_problem(job, error);
-    g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, error);
-    if (!schema)
-        return false;
-    g_autofree char *change = adoption_find_change(run, job->source->catalog, schema);
-    if (change && !job->options->recreate) {
-        error_set(error, ERROR_REFUSED, "the source's schema has changed since the run began: %s", change);
-        return error_set_hint(error, "To drop what Longhaul created here and copy it all again, run %s--recreate.",
-                              job->syncing         ? "sync with "
-                                  : run->has_ended ? "copy with --refresh "
-                                                   : "copy with ");
-    }
-    if (change || recreate) {
-        *plan = PLAN_RECREATE;
-        return goes_on(job, dropping_check(job->session, run, error), error)
-            && adoption_check_requirements(job->session, run, schema, error);
-    }
-    for (size_t i = 0; i < run->tables->len; i++)
-        ((Table *)run->tables->pdata[i])->restart |= refresh;
-    return destinations_resolve(job->session, run, job->source->catalog, job->problems, error);
-}
-
 static void warn_of_omissions(const Job *job, const WireSchemaResponse *schema)
 {
     const WireCatalog *catalog = job->source->catalog;
@@ -93,15 +69,9 @@ static void warn_of_omissions(const Job *job, const WireSchemaResponse *schema)
         log_warning("so are %zu more objects", schema->n_left_out - NAMED_OBJECTS);
 }
 
-static bool plan_schema(Job *job, GError **error)
+static bool adopt_schema(Job *job, WireSchemaResponse *schema, GError **error)
 {
     Run *run = job->run;
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, &failure);
-    /* A source that has listed its problems may give one of them as its reason. */
-    if (!schema)
-        return (job->source->catalog->n_problems > 0 && error_is(failure, ERROR_REFUSED))
-            || error_pass(error, &failure);
     if (!goes_on(job, compatibility_check_schema(job->session, job->source->catalog, schema, error), error)
         || !adoption_add_steps(job->session, run, job->has_ledger, schema, error)
         || !goes_on(job, privileges_check(job->session, run, job->options->skip_privileged, error), error)
@@ -111,6 +81,60 @@ static bool plan_schema(Job *job, GError **error)
     return true;
 }
 
+static bool plan_schema(Job *job, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, job->run->no_owner, &failure);
+    /* A source that has listed its problems may give one of them as its reason. */
+    if (!schema)
+        return (job->source->catalog->n_problems > 0 && error_is(failure, ERROR_REFUSED))
+            || error_pass(error, &failure);
+    return adopt_schema(job, schema, error);
+}
+
+/* New tables join the run, and any change brings it the source's present steps. */
+static bool revise(Job *job, WireSchemaResponse *schema, bool changed, GError **error)
+{
+    bool released = false;
+    if (!revision_release(job, &released, error)
+        || !destinations_resolve(job->session, job->run, job->source->catalog, job->problems, error))
+        return false;
+    return !(changed || released || job->run->redefined)
+        || (goes_on(job, claims_make(job, NULL, error), error) && adopt_schema(job, schema, error));
+}
+
+static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
+{
+    Run *run = job->run;
+    /* The schema of a source that has problems is not whole. */
+    if (job->source->catalog->n_problems > 0)
+        return job_raise_problem(job, error);
+    g_autoptr(WireSchemaResponse) schema = source_read_schema(job->source, run->no_owner, error);
+    if (!schema)
+        return false;
+    if (run->loads)
+        revision_mark(job);
+    if (job->revising && !claims_renew(job, &recreate, error))
+        return false;
+    g_autofree char *change = adoption_find_change(run, job->source->catalog, schema);
+    if (change && !job->options->recreate && !run->loads) {
+        error_set(error, ERROR_REFUSED, "the source's schema has changed since the run began: %s", change);
+        return error_set_hint(error, "To drop what Longhaul created here and copy it all again, run %s--recreate.",
+                              job->syncing         ? "sync with "
+                                  : run->has_ended ? "copy with --refresh "
+                                                   : "copy with ");
+    }
+    if ((change && job->options->recreate) || recreate) {
+        *plan = PLAN_RECREATE;
+        return goes_on(job, dropping_check(job->session, run, error), error)
+            && adoption_check_requirements(job->session, run, schema, error);
+    }
+    for (size_t i = 0; i < run->tables->len; i++)
+        ((Table *)run->tables->pdata[i])->restart |= refresh;
+    return run->loads ? revise(job, schema, change != NULL, error)
+                      : destinations_resolve(job->session, run, job->source->catalog, job->problems, error);
+}
+
 static bool plan_new_run(Job *job, Plan *plan, GError **error)
 {
     Run *run = job->run, *earlier = NULL;
@@ -118,7 +142,7 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
     g_free(run->database_id);
     run->database_id = g_strdup(catalog->identity->database_id);
     run->export_name = g_strdup(catalog->identity->export_name);
-    run->search_path = g_strdup(catalog->search_path);
+
     if (!goes_on(job, compatibility_check_servers(job->session, catalog, error), error)
         || !destinations_resolve(job->session, run, catalog, job->problems, error)
         || !goes_on(job, claims_make(job, &earlier, error), error))
@@ -159,11 +183,22 @@ static void check_emptying(Job *job, const GPtrArray *tables)
     }
 }
 
+/* Where no table can fail, a plain copy has nothing to gain from waiting. */
+static bool is_awaited(const void *data, const Table *table)
+{
+    const Job *job = data;
+    return job->run->loads || properties_error_cap(job->properties, table->dotted) != PROPERTIES_NO_CAP;
+}
+
 bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error)
 {
     const WireCatalog *catalog = job->source->catalog;
     *plan = PLAN_LOAD;
     bool made, holds = job->run->reconciled && g_str_equal(job->run->lease, catalog->lease);
+    if (!job->run->id)
+        job->run->search_path = g_strdup(catalog->search_path);
+    if (!assignment_make(job, error))
+        return false;
     if (!job->run->id)
         made = plan_new_run(job, plan, error);
     else if (recreate || !holds)
@@ -173,6 +208,8 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     if (!made || *plan != PLAN_LOAD)
         return made;
 
+    if (!order_make(job->session, job->run, is_awaited, job, error))
+        return false;
     /* Comparing takes long, and changes what is loaded but not whether it can be. */
     bool compares = !holds && job->problems->len == 0 && !(job->rehearsal && !job->options->dry_run);
     if ((compares && !reconciliation_plan(job, error)) || !restart_tables(job, error))
@@ -182,6 +219,9 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     if (objects)
         objects->may_replace |= job->may_truncate;
     warn_of_idle_caps(job);
+    /* A plan may well leave to another what its tables come after. */
+    if (job->run->loads && !job->run->loads->plan && job->run->patterns->len == 0)
+        order_warn_of_idle(job->run, job->run->loads);
     g_autoptr(GPtrArray) written = plan_written_tables(job);
     check_emptying(job, written);
     for (size_t i = 0; job->differences && i < job->differences->len; i++) {
@@ -194,7 +234,7 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
 
 bool plan_replays(const Job *job, const Table *table)
 {
-    return table->errors > 0 && !table->given_up
+    return table->errors > 0 && !table->given_up && !table->skipped_for
         && (job->retrying || table->state == TABLE_FAILED || table->source->calls_functions);
 }
 
@@ -203,7 +243,8 @@ GPtrArray *plan_written_tables(const Job *job)
     GPtrArray *tables = g_ptr_array_new();
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
-        if (!table->given_up && !table->outdated && (table->state != TABLE_COMPLETED || plan_replays(job, table)))
+        if (!table->given_up && !table->outdated && !table->skipped_for
+            && (table->state != TABLE_COMPLETED || plan_replays(job, table)))
             g_ptr_array_add(tables, table);
     }
     return tables;

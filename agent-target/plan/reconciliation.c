@@ -2,6 +2,7 @@
 
 #include "agent-target/compare/comparison.h"
 #include "agent-target/compare/large_objects.h"
+#include "agent-target/managed/order.h"
 #include "agent-target/plan/claims.h"
 #include "agent-target/plan/contents.h"
 #include "common/base/log.h"
@@ -23,7 +24,7 @@ static bool find_extent(Job *job, const GPtrArray *group, Extent *extent, GError
     bool loading = false, begun = false, restart = false, skip = false;
     for (size_t i = 0; i < group->len; i++) {
         const Table *table = group->pdata[i];
-        loading |= table->state == TABLE_IN_PROCESS;
+        loading |= table->state == TABLE_IN_PROCESS && table->id;
         begun |= table->state != TABLE_IN_PROCESS;
         for (size_t j = 0; j < table->ranges->len; j++)
             begun |= range_is_begun(table->ranges->pdata[j]);
@@ -69,7 +70,8 @@ static bool keep_changed(Job *job, GPtrArray *differences, GError **error)
     for (guint i = differences->len; i-- > 0;) {
         const Difference *difference = differences->pdata[i];
         bool changed = !is_as_recorded(difference),
-             repairable = changed && !table_is_large_objects(difference_table(difference));
+             repairable = changed && !table_is_large_objects(difference_table(difference))
+            && !table_is_opaque(difference_table(difference));
         difference_table(difference)->restart = changed && !repairable;
         if (repairable && !claims_check_reload(job, difference->group, error) && !problems_note(job->problems, error))
             return false;
@@ -96,12 +98,64 @@ static bool check_large_objects(Job *job, GError **error)
     return error_set_hint(error, "To replace it with the source's, add --adopt.");
 }
 
-static bool compare_for_sync(Job *job, GPtrArray *differences, GError **error)
+/* How a group with a transform is to be synced, which must be settled while its ranges are still the ledger's. */
+typedef struct {
+    Digest recorded;
+    bool untouched; /* Its rows are all of those, as this transform made them. */
+    bool by_ledger; /* Its rows cannot be compared, so it is replaced unless it is untouched and the source is too. */
+} Standing;
+
+static bool find_standing(Job *job, const GPtrArray *group, Standing *standing, GError **error)
 {
-    g_autoptr(GPtrArray) tables = g_ptr_array_new(), objects = g_ptr_array_new();
-    for (size_t i = 0; i < differences->len; i++)
-        g_ptr_array_add(table_is_large_objects(difference_table(differences->pdata[i])) ? objects : tables,
-                        differences->pdata[i]);
+    const Table *first = group->pdata[0];
+    bool current = true, whole = true;
+    for (size_t i = 0; i < group->len; i++) {
+        const Table *table = group->pdata[i];
+        current &= !table->retransformed && (!*table->transform || table->state != TABLE_IN_PROCESS);
+        whole &= table_rows_loaded(table) == table_rows_read(table) && table->state == TABLE_COMPLETED;
+        for (size_t j = 0; j < table->ranges->len; j++)
+            standing->recorded = digest_sum(standing->recorded, ((const Range *)table->ranges->pdata[j])->digest);
+    }
+    Contents contents = CONTENTS_ACCOUNTED;
+    if (current && first->computed->len > 0 && !contents_examine(job->session, group, &contents, error))
+        return false;
+    current &= contents == CONTENTS_ACCOUNTED;
+    standing->untouched = current && whole;
+    standing->by_ledger = !current || table_is_opaque(first);
+    return true;
+}
+
+static bool judge_by_ledger(Job *job, const GPtrArray *differences, GHashTable *whole, GError **error)
+{
+    if (!comparison_read_source(job, differences, error))
+        return false;
+    for (size_t i = 0; i < differences->len; i++) {
+        Difference *difference = differences->pdata[i];
+        const Standing *standing = g_hash_table_lookup(whole, difference);
+        Contents contents = CONTENTS_FOREIGN;
+        if (!standing && is_as_recorded(difference)
+            && !contents_examine(job->session, difference->group, &contents, error))
+            return false;
+        bool same = standing ? standing->untouched && digest_equal(standing->recorded, difference->source.digest)
+                             : contents == CONTENTS_ACCOUNTED && difference_table(difference)->errors == 0;
+        difference->kind = same ? DIFFERENCE_NONE : DIFFERENCE_VAST;
+        difference->target.digest.rows = standing ? standing->recorded.rows : 0;
+    }
+    return true;
+}
+
+static bool compare_for_sync(Job *job, GPtrArray *differences, GHashTable *whole, GError **error)
+{
+    g_autoptr(GPtrArray) tables = g_ptr_array_new(), objects = g_ptr_array_new(), opaque = g_ptr_array_new();
+    for (size_t i = 0; i < differences->len; i++) {
+        const Table *table = difference_table(differences->pdata[i]);
+        const Standing *standing = g_hash_table_lookup(whole, differences->pdata[i]);
+
+        bool by_ledger = standing ? standing->by_ledger : table->computed->len > 0;
+        g_ptr_array_add(table_is_large_objects(table) ? objects : by_ledger ? opaque : tables, differences->pdata[i]);
+    }
+    if (opaque->len > 0 && !judge_by_ledger(job, opaque, whole, error))
+        return false;
     if (objects->len > 0) {
         job->large_objects = large_objects_compare(job, error);
         if (!job->large_objects || !comparison_read_source(job, objects, error)
@@ -140,31 +194,94 @@ static void settle(Job *job, GPtrArray *differences, GHashTable *whole)
         log_info("so have %zu more tables", changed - NAMED_TABLES);
 }
 
+typedef enum {
+    CHANGE_NONE,
+    CHANGE_REPAIR,
+    CHANGE_LOAD, /* It comes after all repairs. */
+} Change;
+
+static Change find_change(const GPtrArray *tables, GHashTable *by_table)
+{
+    Change change = CHANGE_NONE;
+    for (size_t i = 0; tables && i < tables->len; i++) {
+        const Table *table = tables->pdata[i];
+        const Difference *difference = g_hash_table_lookup(by_table, table);
+        if (difference && difference->kind != DIFFERENCE_NONE)
+            change = MAX(change, CHANGE_REPAIR);
+        if (table->state == TABLE_IN_PROCESS || (table->restart && !table->compared))
+            change = CHANGE_LOAD;
+    }
+    return change;
+}
+
+static void restart_group(Job *job, Difference *difference, GHashTable *by_table)
+{
+    for (size_t i = 0; i < difference->group->len; i++) {
+        Table *table = difference->group->pdata[i];
+        table->compared = false;
+        table->must_empty |= job->syncing;
+        table->may_replace |= job->syncing;
+        g_hash_table_remove(by_table, table);
+    }
+    g_ptr_array_remove(job->differences, difference);
+}
+
+/* An expression may read the tables that its own comes after. So when one of those changes, it is computed again. */
+static void recompute_dependents(Job *job, GHashTable *whole)
+{
+    g_autoptr(GHashTable) by_table = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    for (size_t i = 0; i < job->differences->len; i++) {
+        Difference *difference = job->differences->pdata[i];
+        for (size_t j = 0; j < difference->group->len; j++)
+            g_hash_table_insert(by_table, difference->group->pdata[j], difference);
+    }
+    g_ptr_array_extend(tables, job->run->tables, NULL, NULL);
+    g_ptr_array_sort(tables, table_compare_order);
+    for (size_t i = 0; i < tables->len; i++) {
+        Table *table = tables->pdata[i];
+        Difference *difference = g_hash_table_lookup(by_table, table);
+        bool has_rows = table->computed->len > 0 && (difference || table_rows_read(table) > 0);
+        Change change = has_rows ? find_change(order_after(table), by_table) : CHANGE_NONE;
+        if (change == CHANGE_REPAIR && g_hash_table_contains(whole, difference)) {
+            difference->kind = DIFFERENCE_VAST;
+            table->loses_rows = true;
+        } else if (change != CHANGE_NONE) {
+            table->restart = true;
+            if (difference)
+                restart_group(job, difference, by_table);
+        }
+    }
+}
+
 bool reconciliation_plan(Job *job, GError **error)
 {
     g_autoptr(GPtrArray) groups = run_group_by_destination(job->run);
-    g_autoptr(GHashTable) whole = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) whole = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     GPtrArray *differences = job->differences = g_ptr_array_new_with_free_func((GDestroyNotify)difference_free);
     for (size_t i = 0; i < groups->len; i++) {
         GPtrArray *group = groups->pdata[i];
         Extent extent;
-        if (!find_extent(job, group, &extent, error))
+        Standing standing = {0};
+        if (!find_extent(job, group, &extent, error)
+            || (extent == EXTENT_WHOLE && !find_standing(job, group, &standing, error)))
             return false;
         if (extent == EXTENT_WHOLE)
             cover_whole(job, group);
         if (extent != EXTENT_NOTHING)
             g_ptr_array_add(differences, difference_new(group));
         if (extent == EXTENT_WHOLE)
-            g_hash_table_add(whole, differences->pdata[differences->len - 1]);
+            g_hash_table_insert(whole, differences->pdata[differences->len - 1], g_memdup2(&standing, sizeof standing));
     }
     if (differences->len == 0)
         return true;
 
     report_stage(job->report, "comparing the target with the new snapshot");
-    if (job->syncing ? !compare_for_sync(job, differences, error)
+    if (job->syncing ? !compare_for_sync(job, differences, whole, error)
                      : !comparison_read_source(job, differences, error) || !keep_changed(job, differences, error)
                 || (job->problems->len == 0 && !comparison_run(job, differences, true, false, error)))
         return false;
     settle(job, differences, whole);
+    recompute_dependents(job, whole);
     return true;
 }

@@ -117,6 +117,13 @@ char *types_describe(const WireColumn *column)
     return g_strdup(column->type);
 }
 
+char *types_declare(const WireColumn *column)
+{
+    g_autofree char *name = element_name(column);
+    return ONE_OF(name, "numeric", VARCHAR, "bpchar") && !*column->shape ? types_describe(column)
+                                                                         : g_strdup(column->type);
+}
+
 /* The cast is there even for equal types, since the target's may be widened later. */
 char *types_read_back(const WireColumn *from, const WireColumn *to)
 {

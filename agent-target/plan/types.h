@@ -17,5 +17,8 @@ size_t types_length_limit(const WireColumn *from, const WireColumn *to);
 /* The column's type with its modifier, for people. */
 char *types_describe(const WireColumn *column);
 
+/* The same as SQL, for a new column. */
+char *types_declare(const WireColumn *column);
+
 /* SQL that gives the target's column as the source would send the same value, and fails where there is none. */
 char *types_read_back(const WireColumn *from, const WireColumn *to);

@@ -48,6 +48,9 @@ char *lines_outcome(const ReportTable *table)
 
 bool lines_is_notable(const ReportTable *table)
 {
+    /* One failure may skip a thousand, and the last words name them. */
+    if (table->state == REPORT_SKIPPED)
+        return false;
     return table->state != REPORT_COMPLETED || table->counts.errors > 0 || table->counts.rows >= REPORT_STATUS_ROWS
         || table->size_bytes >= NOTABLE_BYTES || table->spent_ms >= NOTABLE_MS;
 }

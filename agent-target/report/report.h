@@ -21,6 +21,7 @@ typedef enum {
     REPORT_COMPLETED,
     REPORT_FAILED,   /* Its errors exceeded the cap. */
     REPORT_GIVEN_UP, /* Left for the next run, for a reason that is not its rows'. */
+    REPORT_SKIPPED,  /* Because another has failed. */
 } ReportState;
 
 typedef struct {
@@ -53,7 +54,8 @@ void report_table_start(ReportTable *table);
 /* Adds a committed checkpoint. `position` is the table's ReplControl.CodeVal3 after it, for the status line. */
 void report_table_checkpoint(ReportTable *table, ReportCounts added, const char *position);
 
-/* Ends a table as completed, failed or given up. `why` is NULL for the first, and goes to its log and the user. */
+/* Ends a table as completed, failed, given up or skipped. `why` is NULL for the first, and goes to its log and the
+ * user. */
 void report_table_end(ReportTable *table, ReportState state, const GError *why);
 
 /* Writes a line to the table's log alone. */

@@ -27,7 +27,7 @@ const char *state_name(ReportState state)
 {
     static const char *const NAMES[] = {
         [REPORT_WAITING] = "waiting", [REPORT_LOADING] = "unfinished", [REPORT_COMPLETED] = "completed",
-        [REPORT_FAILED] = "failed",   [REPORT_GIVEN_UP] = "given up",
+        [REPORT_FAILED] = "failed",   [REPORT_GIVEN_UP] = "given up",  [REPORT_SKIPPED] = "skipped",
     };
     return NAMES[state];
 }

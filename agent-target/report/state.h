@@ -40,7 +40,7 @@ struct ReportRun {
 };
 
 typedef struct {
-    size_t tables[REPORT_GIVEN_UP + 1]; /* By state. */
+    size_t tables[REPORT_SKIPPED + 1]; /* By state. */
     uint64_t rows, errors;
     double share;
     double rows_per_s, wire_bytes_per_s; /* Of late. */

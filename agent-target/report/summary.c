@@ -8,7 +8,8 @@
 #define CELLS_FORMAT "  %-10s %14s %9s %9s %8s\n"
 
 enum {
-    MAX_NAME_WIDTH = 48
+    MAX_NAME_WIDTH = 48,
+    PROBLEMS_PER_OTHER = 3, /* So many times more tables with problems are listed. */
 };
 
 static bool has_problem(const ReportTable *table)
@@ -23,6 +24,8 @@ static int compare_tables(const void *left, const void *right)
     const ReportTable *b = *(const ReportTable *const *)right;
     if (has_problem(a) != has_problem(b))
         return has_problem(a) ? -1 : 1;
+    if ((a->state == REPORT_SKIPPED) != (b->state == REPORT_SKIPPED))
+        return a->state == REPORT_SKIPPED ? -1 : 1;
     if (a->size_bytes != b->size_bytes)
         return a->size_bytes > b->size_bytes ? -1 : 1;
     return strcmp(a->name, b->name);
@@ -46,8 +49,8 @@ static void append_table(GString *text, const ReportTable *table, size_t name_wi
 /* "7 completed, 1 failed", for the tables from `first` on. */
 static void append_states(GString *text, const GPtrArray *tables, size_t first)
 {
-    static const ReportState ORDER[] = {REPORT_COMPLETED, REPORT_FAILED, REPORT_GIVEN_UP, REPORT_LOADING,
-                                        REPORT_WAITING};
+    static const ReportState ORDER[] = {REPORT_COMPLETED, REPORT_FAILED,  REPORT_GIVEN_UP,
+                                        REPORT_SKIPPED,   REPORT_LOADING, REPORT_WAITING};
     size_t counts[G_N_ELEMENTS(ORDER)] = {0};
     for (size_t i = first; i < tables->len; i++)
         counts[((const ReportTable *)tables->pdata[i])->state]++;
@@ -100,7 +103,7 @@ char *summary_render(const ReportRun *run, size_t max_others, int64_t at_ms)
     size_t name_width = strlen("table");
     for (size_t others = 0; listed < tables->len; listed++) {
         const ReportTable *table = tables->pdata[listed];
-        if (!has_problem(table) && others++ == max_others)
+        if (has_problem(table) ? listed / PROBLEMS_PER_OTHER >= max_others : others++ == max_others)
             break;
         if (columns_of(table->label) <= MAX_NAME_WIDTH)
             name_width = MAX(name_width, columns_of(table->label));

@@ -1,5 +1,6 @@
 #include "agent-target/schema/suspension.h"
 
+#include "agent-target/schema/stage.h"
 #include "agent-target/schema/steps.h"
 #include "agent-target/sql.h"
 #include "common/base/log.h"
@@ -11,12 +12,14 @@ enum {
 static PGresult *list_suspendable(Session *session, const GPtrArray *tables, GError **error)
 {
     g_autoptr(GString) written = g_string_new("{}"), emptied = g_string_new("{}");
-    g_autoptr(GString) checked = g_string_new("{}"), checks = g_string_new("{}");
+    g_autoptr(GString) checked = g_string_new("{}"), checks = g_string_new("{}"), inserted = g_string_new("{}");
     for (size_t i = 0; i < tables->len; i++) {
         const Table *table = tables->pdata[i];
         if (table_is_large_objects(table))
             continue;
         sql_array_add(table->must_empty || table->loses_rows ? emptied : written, table->destination);
+        if (table->insert)
+            sql_array_add(inserted, table->destination);
         for (size_t j = 0; j < table->source->n_unvalidated_checks; j++) {
             sql_array_add(checked, table->destination);
             sql_array_add(checks, table->source->unvalidated_checks[j]);
@@ -28,7 +31,8 @@ static PGresult *list_suspendable(Session *session, const GPtrArray *tables, GEr
         }
     }
     return session_query(session, SQL_SUSPENDABLE,
-                         PARAMS(written->str, emptied->str, checked->str, checks->str, NULL, NULL), error);
+                         PARAMS(written->str, emptied->str, checked->str, checks->str, NULL, NULL, inserted->str),
+                         error);
 }
 
 bool suspension_check(Session *session, const GPtrArray *tables, GPtrArray *problems, GError **error)
@@ -49,14 +53,19 @@ bool suspension_check(Session *session, const GPtrArray *tables, GPtrArray *prob
     return objects != NULL;
 }
 
-GPtrArray *suspension_list(Session *session, const GPtrArray *tables, GError **error)
+void suspension_add_statements(GPtrArray *statements, const PGresult *objects)
 {
-    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
-    GPtrArray *statements = objects ? g_ptr_array_new_with_free_func(g_free) : NULL;
     FOR_ROWS(row, objects) {
         if (*row_text(row, "suspension"))
             g_ptr_array_add(statements, row_copy(row, "suspension"));
     }
+}
+
+GPtrArray *suspension_list(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
+    GPtrArray *statements = objects ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    suspension_add_statements(statements, objects);
     return statements;
 }
 
@@ -70,9 +79,8 @@ static bool record(Session *session, Row row, bool restored, GError **error)
     return inserted != NULL;
 }
 
-bool suspension_begin(Session *session, const GPtrArray *tables, GError **error)
+bool suspension_remove(Session *session, const PGresult *objects, GError **error)
 {
-    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
     /* What goes with another object has no statement of its own, and must be on record before that one goes. */
     FOR_ROWS(row, objects) {
         if (!*row_text(row, "suspension") && !record(session, row, false, error))
@@ -81,10 +89,16 @@ bool suspension_begin(Session *session, const GPtrArray *tables, GError **error)
     FOR_ROWS(row, objects) {
         if (*row_text(row, "suspension")
             && !(session_run(session, "BEGIN", error) && record(session, row, false, error)
-                 && session_runf(session, error, "%s COMMIT", row_text(row, "suspension"))))
+                 && stage_run(session, "", row_text(row, "suspension"), "COMMIT", error)))
             return error_wrap(error, "could not suspend %s", row_text(row, "object"));
     }
-    return objects != NULL;
+    return true;
+}
+
+bool suspension_begin(Session *session, const GPtrArray *tables, GError **error)
+{
+    g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
+    return objects && suspension_remove(session, objects, error);
 }
 
 /* Checking a key reads every row of both tables, which takes the same help as in access.h. */
@@ -95,8 +109,9 @@ static bool advance_with_help(Session *session, Row row, const char *sql, const 
         return false;
     g_autofree char *lift = row_copy(first_row(help), "lift"), *force = row_copy(first_row(help), "force");
     g_autofree char *path = row_copy(first_row(help), "search_path"), *literal = sql_literal(path);
-    return session_runf(session, error, "SELECT set_config('search_path', %s, true); %s %s %s %s", literal, lift, sql,
-                        force, bookkeeping);
+    g_autofree char *before = g_strdup_printf("SELECT set_config('search_path', %s, true); %s", literal, lift);
+    g_autofree char *after = g_strconcat(force, bookkeeping, NULL);
+    return stage_run(session, before, sql, after, error);
 }
 
 /* A key whose own table is there keeps its record, until what it refers to is there too. */
@@ -105,7 +120,8 @@ static bool is_moot(Session *session, Row row, const GError *failure)
     if (error_context(failure))
         return false;
     if (!error_has_sqlstate(failure, "42P01") && !error_has_sqlstate(failure, "3F000"))
-        return error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42704");
+        return error_has_sqlstate(failure, "42710") || error_has_sqlstate(failure, "42P07")
+            || error_has_sqlstate(failure, "42704");
     g_autoptr(PGresult) gone = session_query(session, "SELECT WHERE to_regclass(($1::text[])[1]) IS NULL",
                                              PARAMS(row_text(row, "Reads")), NULL);
     return PQntuples(gone) > 0;
@@ -119,7 +135,7 @@ static bool advance(Session *session, Row row, const char *sql, bool finishes, G
         "%s WHERE Object = %s",
         finishes ? "DELETE FROM longhaul.Suspended" : "UPDATE longhaul.Suspended SET Restored = true", object);
     g_autoptr(GError) failure = NULL;
-    if (session_runf(session, &failure, "%s %s", sql, bookkeeping))
+    if (stage_run(session, "", sql, bookkeeping, &failure))
         return true;
     if (error_has_sqlstate(failure, "42") && (error_context(failure) || error_has_sqlstate(failure, "42501"))
         && row_text(row, "Reads"))
@@ -164,6 +180,13 @@ static bool restore(Session *session, Row row, size_t *unfinished, GError **erro
     return true;
 }
 
+bool suspension_try_restore(Session *session, Row recorded, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    return advance(session, recorded, row_text(recorded, "Restore"), true, &failure) || error_is(failure, ERROR_FAILED)
+        || error_pass(error, &failure);
+}
+
 bool suspension_end(Session *session, size_t *unfinished, GError **error)
 {
     g_autoptr(PGresult) objects =
@@ -179,7 +202,7 @@ PGresult *suspension_lift(Session *session, const GPtrArray *tables, GError **er
 {
     g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
     FOR_ROWS(row, objects) {
-        if (*row_text(row, "suspension") && !session_run(session, row_text(row, "suspension"), error)) {
+        if (*row_text(row, "suspension") && !stage_run(session, "", row_text(row, "suspension"), "", error)) {
             error_wrap(error, "could not suspend %s", row_text(row, "object"));
             return NULL;
         }
@@ -194,8 +217,8 @@ bool suspension_put_back(Session *session, const PGresult *lifted, GError **erro
         const char *validation = row_text(row, "validation");
         bool at_once = validation && !*row_text(row, "suspension");
         g_autoptr(GError) failure = NULL;
-        bool back = session_runf(session, &failure, "SAVEPOINT restoring; %s %s RELEASE restoring",
-                                 row_text(row, "restore"), at_once ? validation : "");
+        g_autofree char *statement = g_strjoin(" ", row_text(row, "restore"), at_once ? validation : NULL, NULL);
+        bool back = stage_run(session, "SAVEPOINT restoring;", statement, "RELEASE restoring", &failure);
         /* A partitioned table's key that does not hold yet cannot be NOT VALID, so it waits on record. */
         bool noted = back ? !validation || at_once || record(session, row, true, error)
             : error_has_sqlstate(failure, "23503")
@@ -224,7 +247,8 @@ bool suspension_add_unvalidated(Session *session, const Run *run, Step *step, GE
     bool added =
         steps_begin(session, run, step, error) && session_runf(session, error, "%.*s NOT VALID", length, wire->sql);
     g_autoptr(PGresult) key = added
-        ? session_query(session, SQL_SUSPENDABLE, PARAMS("{}", "{}", "{}", "{}", table, wire->constraint_name), error)
+        ? session_query(session, SQL_SUSPENDABLE, PARAMS("{}", "{}", "{}", "{}", table, wire->constraint_name, "{}"),
+                        error)
         : NULL;
     if (!key || (PQntuples(key) > 0 && !record(session, first_row(key), true, error))
         || !session_run(session, "COMMIT", error)) {

@@ -16,6 +16,13 @@ MUST_CHECK GPtrArray *suspension_list(Session *session, const GPtrArray *tables,
 /* Suspends what stands in the way of writing `tables`, and event triggers. */
 MUST_CHECK bool suspension_begin(Session *session, const GPtrArray *tables, GError **error);
 
+/* The last two for other objects, as rows like those of sql/suspendable.sql. */
+void suspension_add_statements(GPtrArray *statements, const PGresult *objects);
+MUST_CHECK bool suspension_remove(Session *session, const PGresult *objects, GError **error);
+
+/* Restores a row of longhaul.Suspended that needs no validation. If the database objects, it only stays there. */
+MUST_CHECK bool suspension_try_restore(Session *session, Row recorded, GError **error);
+
 /*
  * Restores and validates everything that is suspended, whichever run did it. What cannot come back whole is
  * reported, stays recorded, and is added to `*unfinished`.

@@ -1,4 +1,5 @@
--- Format 1 of the schema longhaul. Every table has a primary key, so that it can be updated under a publication.
+-- Format 1 of the schema longhaul, to which ledger_upgrade_2.sql adds. Every table has a primary key, so that it can
+-- be updated under a publication.
 CREATE TABLE longhaul.Format (Version int PRIMARY KEY);
 INSERT INTO longhaul.Format VALUES (1);
 
@@ -31,7 +32,7 @@ CREATE TABLE longhaul.RunTable (
     Scope       text NOT NULL,    -- what follows FROM to select those rows
     Columns     text NOT NULL,    -- as SQL
     AsText      boolean NOT NULL, -- the COPY format that its rows travel and are hashed in
-    Readback    text NOT NULL,    -- a COPY that gives the loaded rows as the source sent them
+    Readback    text NOT NULL,    -- a COPY that gives the loaded rows as the source sent them, or ''
     SizeBytes   bigint NOT NULL,
     MustEmpty   boolean NOT NULL,
     RowsToEmpty bigint NOT NULL,  -- then, how many of Longhaul's it holds

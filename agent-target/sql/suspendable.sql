@@ -1,5 +1,6 @@
 -- What must be out of the way while the tables $1 are written and those of $2 emptied, with the statements that
 -- remove it and bring it back as it is. $3 and $4 pair tables with the checks that the source's rows need not meet.
+-- The tables $7 are written by INSERT, which unlike COPY obeys rules.
 -- If $5 is not NULL, the answer is instead that table's foreign key $6, as one that is to become valid.
 WITH RECURSIVE below (relation, emptied) AS (
     SELECT to_regclass(name)::oid, false FROM unnest($1::text[]) AS name
@@ -77,7 +78,9 @@ SELECT format('rule %I on %s', rulename, ev_class::regclass), 200,
        NULL, NULL, NULL, pg_has_role(relowner, 'USAGE')
 FROM pg_rewrite
 JOIN pg_class t ON t.oid = ev_class
-WHERE ev_class IN (SELECT relation FROM below WHERE emptied) AND ev_type = '4' AND ev_enabled <> 'D'
+WHERE ev_enabled <> 'D'
+  AND (ev_type = '4' AND ev_class IN (SELECT relation FROM below WHERE emptied)
+       OR ev_type = '3' AND ev_class IN (SELECT to_regclass(name) FROM unnest($7::text[]) AS name))
 UNION ALL
 SELECT format('forced row security on %s', oid::regclass), 300,
        format('ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY;', oid::regclass),

@@ -9,7 +9,7 @@
 
 static const char *const STATES[] = {
     [REPORT_WAITING] = "waiting", [REPORT_LOADING] = "loading",   [REPORT_COMPLETED] = "completed",
-    [REPORT_FAILED] = "failed",   [REPORT_GIVEN_UP] = "given up",
+    [REPORT_FAILED] = "failed",   [REPORT_GIVEN_UP] = "given up", [REPORT_SKIPPED] = "skipped",
 };
 
 static void write_one(Metrics *metrics, const char *name, MetricType type, const char *help, double value)

@@ -127,9 +127,10 @@ static bool take_word(Parser *parser, char *word, GError **error)
         g_ptr_array_add(values_of(parser, parser->previous), word);
         return true;
     }
-    if (!parser->command->argument || parser->flags->argument)
+    size_t place = parser->command->action && parser->flags->arguments[0] ? 1 : 0;
+    if (!parser->command->argument || parser->flags->arguments[place])
         return refuse_word(parser, word, error);
-    parser->flags->argument = word;
+    parser->flags->arguments[place] = word;
     parser->previous = NULL;
     return true;
 }

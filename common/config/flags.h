@@ -7,7 +7,7 @@
 typedef struct {
     GPtrArray *values; /* For each of the program's settings, a GPtrArray of the texts that it was given. */
     const char *config_path;
-    const char *argument;
+    const char *arguments[2];
 } Flags;
 
 /* `words[0]` is the command. Values are not judged here. It uses getopt_long, so only one thread may call it. */

@@ -102,6 +102,8 @@ static void append_setting(GString *page, const Setting *setting)
 char *help_synopsis(const Program *program, const Command *command)
 {
     GString *words = g_string_new(NULL);
+    if (command->action)
+        g_string_append_printf(words, "%s ", command->action);
     for (const Setting *setting = program->settings; setting->name; setting++) {
         g_autofree char *flag = help_format_flag(setting);
         if (setting->required && program_offers(program, command, setting))

@@ -83,7 +83,8 @@ static bool read_options(Invocation *invocation, const Command *command, int cou
     if (!flags)
         return false;
     invocation->command = (size_t)(command - program->commands);
-    invocation->arguments[0] = g_strdup(flags->argument);
+    for (size_t i = 0; i < G_N_ELEMENTS(flags->arguments); i++)
+        invocation->arguments[i] = g_strdup(flags->arguments[i]);
 
     for (const Setting *setting = program->settings; setting->name; setting++)
         setting_init(setting, invocation->options);
@@ -154,7 +155,8 @@ void invocation_free(Invocation *invocation)
 {
     for (const Setting *setting = invocation->program->settings; setting->name; setting++)
         setting_clear(setting, invocation->options);
-    g_free(invocation->arguments[0]);
+    for (char **argument = invocation->arguments; *argument; argument++)
+        g_free(*argument);
     g_strfreev(invocation->words);
     g_free(invocation->answer);
     g_free(invocation);

@@ -6,7 +6,7 @@
 typedef struct Invocation {
     char *answer;       /* Help, the version or the like. If it is set, print it and run nothing. */
     size_t command;     /* Its place in the program's table. */
-    char *arguments[2]; /* What followed the command and was no flag, as a list that ends with NULL. */
+    char *arguments[3]; /* What followed the command and was no flag, as a list that ends with NULL. */
 
     const Program *program;
     GStrv words;

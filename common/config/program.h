@@ -40,10 +40,11 @@ struct Setting {
     const char *preset;         /* The default, as a user would type it. */
     char *(*find_preset)(void); /* The same, for one that depends on the environment. */
     int64_t min, max;           /* Of a number or a duration. */
+    bool may_be_none;           /* A number that may be "none", which is stored as -1. */
     bool needs_port;            /* An address that has no default port. */
     const RecordType *record;
 
-    bool (*check)(const char *entry, GError **error); /* Refuses a bad entry of a list. */
+    bool (*check)(const char *entry, GError **error); /* Refuses a bad text, or entry of a list. */
     bool extends_file;                                /* Flags add to the file's list instead of replacing it. */
     bool flag_only;     /* As a key, another command that shares the file would seem to obey it. */
     bool takes_several; /* One flag may be followed by several entries. */
@@ -55,6 +56,7 @@ typedef struct {
     const char *description; /* A paragraph, for its own help. */
     const char *argument;    /* Stands for its one optional argument in help, or NULL if it takes none. */
     const char *examples[4]; /* What follows the command's name. The first is also shown in the program's help. */
+    const char *action;      /* Stands for a word that comes before that argument, if there is one. */
 } Command;
 
 /* Both tables end with an entry that has no name. */

@@ -41,11 +41,15 @@ bool setting_store(const Setting *setting, void *options, const char *text, GErr
     void *field = field_of(setting, options);
     switch (setting->kind) {
     case SETTING_TEXT:
-        return replace_text(field, g_strdup(text));
+        return (!setting->check || setting->check(text, error)) && replace_text(field, g_strdup(text));
     case SETTING_ADDRESS:
         return replace_text(field, address_normalize(text, error))
             && (!setting->needs_port || address_check_port(text, error));
     case SETTING_NUMBER:
+        if (setting->may_be_none && g_ascii_strcasecmp(text, "none") == 0) {
+            *(int64_t *)field = -1;
+            return true;
+        }
         return scalar_parse_number(text, setting->min, setting->max, field, error);
     case SETTING_DURATION:
         return scalar_parse_duration(text, setting->min, setting->max, field, error);

@@ -7,6 +7,11 @@ PGresult *columns_query(Session *session, const char *relations, GError **error)
     return session_query(session, SQL_COLUMNS, PARAMS(relations), error);
 }
 
+PGresult *columns_query_keys(Session *session, const char *relations, GError **error)
+{
+    return session_query(session, SQL_KEYS, PARAMS(relations), error);
+}
+
 WireColumn *column_from_row(Row row)
 {
     WireColumn *column = wire_column_new();

@@ -22,6 +22,9 @@ enum {
 MUST_CHECK PGresult *columns_query(Session *session, const char *relations, GError **error);
 WireColumn *column_from_row(Row row);
 
+/* The columns of those tables' keys, in order: `relation`, `name`, and `equals`, the operator that compares it. */
+MUST_CHECK PGresult *columns_query_keys(Session *session, const char *relations, GError **error);
+
 /* The name of the database's default collation. */
 MUST_CHECK char *columns_default_collation(Session *session, GError **error);
 

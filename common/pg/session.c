@@ -224,9 +224,9 @@ PGresult *session_query(Session *session, const char *sql, Parameters parameters
 {
     if (session->broken)
         return collect_sent(session, 0, error);
-    int sent = parameters.count ? PQsendQueryParams(session->connection, sql, parameters.count, parameters.types,
-                                                    parameters.values, parameters.lengths, parameters.formats, 0)
-                                : PQsendQuery(session->connection, sql);
+    int sent = parameters.values ? PQsendQueryParams(session->connection, sql, parameters.count, parameters.types,
+                                                     parameters.values, parameters.lengths, parameters.formats, 0)
+                                 : PQsendQuery(session->connection, sql);
     return collect_sent(session, sent, error);
 }
 

@@ -46,6 +46,8 @@ typedef struct {
 
 #define PARAMS(...) ((Parameters){G_N_ELEMENTS(((const char *[]){__VA_ARGS__})), (const char *[]){__VA_ARGS__}})
 #define NO_PARAMS ((Parameters){0})
+/* No parameters either, for SQL that the server is to refuse if it holds more than one statement. */
+#define ONE_STATEMENT ((Parameters){0, (const char *[]){NULL}})
 
 /* Runs one statement and returns its rows. Without parameters it may be several, and the last one's rows. */
 MUST_CHECK PGresult *session_query(Session *session, const char *sql, Parameters parameters, GError **error);

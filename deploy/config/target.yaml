@@ -18,6 +18,15 @@ tls: /etc/longhaul/tls/target
 #table: ['public.*']
 #exclude: [public.audit_log]
 
+# In place of those, a load configuration or an execution plan says what to load: see "longhaul-target plan --help".
+# Its key is load-config, with the file's path, or plan, with the plan's name.
+
+# What a failed table stops: continue skips the tables that depend on it, and abort stops the run.
+#on-error: continue
+
+# Stop when the rejected rows of all tables together exceed this.
+#max-errors: 1000
+
 # Leave out owners and grants, as a role must that is no member of the source's owners.
 #no-owner: true
 

@@ -90,11 +90,11 @@ Program *from_file_run(const char *command)
 
 static void add_source_flags(GString *command)
 {
-    if (needs_flag(command, "--from|--from-file")) {
+    if (needs_flag(command, "--from|--from-file|--direct")) {
         serve_program();
         g_string_append_printf(command, " --from 127.0.0.1:%d", link_port() ? link_port() : serve_port());
     }
-    if (needs_flag(command, "--tls|--from-file"))
+    if (needs_flag(command, "--tls|--from-file|--direct"))
         g_string_append_printf(command, " --tls '%s/target'", certificates());
     if (needs_flag(command, "--log-dir"))
         g_string_append_printf(command, " --log-dir '%s'", test_path("logs"));

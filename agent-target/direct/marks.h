@@ -1,0 +1,38 @@
+/*
+ * A mark stands for one version of one row: it holds the row's rowid, its xmin, its table's file and a hash of that
+ * table's columns. So equal marks mean equal rows, also under another snapshot, and their digest serves as the rows'.
+ */
+#pragma once
+
+#include "common/codec/batch.h"
+#include "common/pg/session.h"
+
+/* A source table as the snapshot has it. */
+typedef struct {
+    char *quoted;
+    Oid file;
+    uint32_t layout;
+    uint32_t pages, pages_per_batch;
+} MarkedTable;
+
+/* A lease's name begins with that of its exported snapshot. */
+char *marks_lease_name(const char *snapshot);
+
+/* Begins a transaction that sees the lease's snapshot. */
+MUST_CHECK bool marks_join(Session *session, const char *lease, GError **error);
+
+/* Replaces `batch` with the marks of the rows in (after, last]. */
+MUST_CHECK bool marks_read(Session *session, const char *lease, const MarkedTable *table, Rowid after, Rowid last,
+                           Batch *batch, GError **error);
+
+/* The rowids of marks [first, end), as a tid[] for array_execute. */
+GString *marks_rowids(const Batch *batch, size_t first, size_t end);
+
+/* SQL that is true while the table still has the file of the batch's marks. Rowids mean nothing in another. */
+char *marks_guard(const char *quoted, const Batch *batch);
+
+/* Fails with ERROR_LEASE_LOST. */
+bool marks_lose(const char *quoted, GError **error);
+
+/* Passes the failure of a statement on the table on, as a lost lease if the table or a column has gone. */
+bool marks_fail(const char *quoted, GError **failure, GError **error);

@@ -1,0 +1,208 @@
+#include "agent-target/managed/loads.h"
+
+#include "common/pg/text.h"
+
+enum {
+    MAX_NAME_BYTES = 63
+};
+
+static void object_free(void *data)
+{
+    LoadObject *object = data;
+    json_decref(object->json);
+    g_clear_pointer(&object->pattern, pattern_free);
+    g_clear_pointer(&object->into, pattern_free);
+    g_ptr_array_unref(object->after);
+    g_free(object);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LoadObject, object_free)
+
+Loads *loads_new(char *name)
+{
+    Loads *loads = g_new0(Loads, 1);
+    loads->name = name;
+    loads->objects = g_ptr_array_new_with_free_func(object_free);
+    loads->by_table = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return loads;
+}
+
+void loads_free(Loads *loads)
+{
+    g_free(loads->name);
+    g_free(loads->plan);
+    g_ptr_array_unref(loads->objects);
+    g_hash_table_unref(loads->by_table);
+    g_free(loads);
+}
+
+static char *key_of_name(const char *schema, const char *name)
+{
+    return schema ? sql_qualified(schema, name) : sql_name(name);
+}
+
+static char *key_of(const LoadObject *object)
+{
+    return load_is_named(object) ? key_of_name(pattern_schema(object->pattern), pattern_table(object->pattern))
+                                 : g_strconcat("like ", object->table, NULL);
+}
+
+static bool read_into(LoadObject *object, const char *text, GError **error)
+{
+    object->into = pattern_new(text, error);
+    if (!object->into)
+        return false;
+    const char *schema = pattern_schema(object->into), *table = pattern_table(object->into);
+    if (table ? !*table || (schema && !*schema) : !schema || !*schema || !g_str_has_suffix(text, ".*")
+                || !pattern_matches(object->into, schema, "", false)) {
+        error_set(error, ERROR_REFUSED, "into: %s is not one table or one schema", text);
+        return error_set_hint(error, "Write SCHEMA.TABLE, or SCHEMA.* to keep the tables' names.");
+    }
+    if ((table && strlen(table) > MAX_NAME_BYTES) || (schema && strlen(schema) > MAX_NAME_BYTES))
+        return error_set(error, ERROR_REFUSED, "into: %s has a name of more than %d bytes", text, MAX_NAME_BYTES);
+    return true;
+}
+
+static bool check_set(const LoadObject *object, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_JSON(entry, load_list(object, "set")) {
+        const char *column = json_text(entry, "column"), *expression = json_text(entry, "to");
+        if (!column || !*column || !expression || !*expression) {
+            error_set(error, ERROR_REFUSED, "set: an entry needs both a column and an expression");
+            return error_set_hint(error, "Write {column: NAME, to: \"SQL\"}. For no value, the SQL is NULL.");
+        }
+        if (!g_hash_table_add(seen, (char *)column))
+            return error_set(error, ERROR_REFUSED, "set: column %s is given twice", column);
+    }
+    return true;
+}
+
+static bool read_object(LoadObject *object, GError **error)
+{
+    const char *into = json_text(object->json, "into");
+    if (!object->table || !*object->table)
+        return error_set(error, ERROR_REFUSED, "table: the value is empty");
+    object->pattern = pattern_new(object->table, error);
+    if (!object->pattern || (into && !read_into(object, into, error)) || !check_set(object, error))
+        return false;
+    FOR_JSON(entry, load_list(object, "after")) {
+        Pattern *pattern = pattern_new(json_is_string(entry) ? json_string_value(entry) : "", error);
+        if (!pattern)
+            return false;
+        g_ptr_array_add(object->after, pattern);
+    }
+    return true;
+}
+
+bool loads_add(Loads *loads, json_t *json, GError **error)
+{
+    g_autoptr(LoadObject) object = g_new(LoadObject, 1);
+    *object = (LoadObject){json_incref(json), json_text(json, "table"),
+                           .after = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free)};
+    if (loads->objects->len == WIRE_MAX_PATTERNS) {
+        error_set(error, ERROR_REFUSED, "there are more than %d load objects", WIRE_MAX_PATTERNS);
+        return error_set_hint(error, "Let patterns such as sales.* stand for many tables.");
+    }
+    if (!read_object(object, error))
+        return false;
+    if (loads_find(loads, object)) {
+        error_set(error, ERROR_REFUSED, "table %s is given twice", object->table);
+        return error_set_hint(error, "A run loads a table into one place. For a second place, use a second plan.");
+    }
+    g_hash_table_insert(loads->by_table, key_of(object), object);
+    g_ptr_array_add(loads->objects, g_steal_pointer(&object));
+    return true;
+}
+
+char *loads_print(const Loads *loads)
+{
+    json_t *objects = json_array();
+    for (size_t i = 0; i < loads->objects->len; i++)
+        json_array_append(objects, ((const LoadObject *)loads->objects->pdata[i])->json);
+    g_autoptr(json_t) json = json_pack("{s:s, s:s?, s:b, s:o}", "name", loads->name, "plan", loads->plan, "has_run",
+                                       loads->has_run, "objects", objects);
+    return json_dumps(json, JSON_COMPACT);
+}
+
+Loads *loads_parse(const char *text, GError **error)
+{
+    g_autoptr(json_t) json = json_loads(text, 0, NULL);
+    if (!json_text(json, "name")) {
+        error_set(error, ERROR_REFUSED, "the load objects in the schema longhaul cannot be read");
+        return NULL;
+    }
+    g_autoptr(Loads) loads = loads_new(g_strdup(json_text(json, "name")));
+    loads->plan = g_strdup(json_text(json, "plan"));
+    loads->has_run = json_is_true(json_object_get(json, "has_run"));
+    FOR_JSON(object, json_object_get(json, "objects")) {
+        if (!loads_add(loads, object, error)) {
+            error_wrap(error, "%s", loads->name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&loads);
+}
+
+static bool objects_agree(const LoadObject *first, const LoadObject *second)
+{
+    static const char *const KEYS[] = {"table", "into", "drop", "set"};
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS); i++) {
+        json_t *one = json_object_get(first->json, KEYS[i]), *other = json_object_get(second->json, KEYS[i]);
+        if (one != other && !json_equal(one, other))
+            return false;
+    }
+    return true;
+}
+
+bool loads_agree(const Loads *first, const Loads *second)
+{
+    bool agree = first->objects->len == second->objects->len;
+    for (size_t i = 0; agree && i < first->objects->len; i++)
+        agree = objects_agree(first->objects->pdata[i], second->objects->pdata[i]);
+    return agree;
+}
+
+LoadObject *loads_find(const Loads *loads, const LoadObject *like)
+{
+    g_autofree char *key = key_of(like);
+    return g_hash_table_lookup(loads->by_table, key);
+}
+
+static const WireName *lineage_at(const WireTable *table, size_t index)
+{
+    return index ? table->ancestors[index - 1] : table->name;
+}
+
+bool loads_pattern_covers(const Pattern *pattern, const WireTable *table)
+{
+    for (size_t i = 0; i <= table->n_ancestors; i++) {
+        const WireName *name = lineage_at(table, i);
+        if (pattern_matches(pattern, name->schema, name->name, name->visible))
+            return true;
+    }
+    return false;
+}
+
+LoadObject *loads_match(const Loads *loads, const WireTable *table)
+{
+    for (size_t i = 0; i <= table->n_ancestors; i++) {
+        const WireName *name = lineage_at(table, i);
+        g_autofree char *full = key_of_name(name->schema, name->name), *bare = key_of_name(NULL, name->name);
+        LoadObject *named = g_hash_table_lookup(loads->by_table, full);
+        if (named || (name->visible && (named = g_hash_table_lookup(loads->by_table, bare))))
+            return named;
+    }
+    for (size_t i = 0; i < loads->objects->len; i++) {
+        LoadObject *object = loads->objects->pdata[i];
+        if (!load_is_named(object) && loads_pattern_covers(object->pattern, table))
+            return object;
+    }
+    return NULL;
+}
+
+WireName *load_place(const LoadObject *object, const WireName *name)
+{
+    const Pattern *into = object ? object->into : NULL;
+    return wire_name(into && pattern_schema(into) ? pattern_schema(into) : name->schema,
+                     into && pattern_table(into) ? pattern_table(into) : name->name);
+}
