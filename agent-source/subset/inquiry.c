@@ -1,5 +1,7 @@
 #include "agent-source/subset/inquiry.h"
 
+#include <string.h>
+
 bool inquiry_begin(const Inquiry *inquiry, GError **error)
 {
     session_rollback(inquiry->session);
@@ -94,7 +96,9 @@ bool inquiry_explain_mistake(GError **error)
     error_set(error, (ErrorKind)failure->code, "PostgreSQL refuses it with SQLSTATE %s", error_sqlstate(failure));
     error_set_sql(error, error_sqlstate(failure), NULL);
     error_set_detail(error, "%s", failure->message);
-    if (error_hint(failure))
+    if (strstr(failure->message, "\u00a0"))
+        error_set_hint(error, "It holds a no-break space. Type a plain space in its place.");
+    else if (error_hint(failure))
         error_set_hint(error, "%s", error_hint(failure));
     else if (error_has_sqlstate(failure, "42703"))
         error_set_hint(error, "If it is meant as text, it needs SQL's quotes inside YAML's, as in \"'text'\".");
