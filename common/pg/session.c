@@ -270,6 +270,18 @@ bool session_runf(Session *session, GError **error, const char *format, ...)
     return session_run(session, sql, error);
 }
 
+bool session_send(Session *session, const char *sql, GError **error)
+{
+    return !session->broken && PQsendQuery(session->connection, sql) ? flush(session, error)
+                                                                     : fail_connection(session, error);
+}
+
+bool session_await(Session *session, GError **error)
+{
+    g_autoptr(PGresult) result = collect(session, error);
+    return result != NULL;
+}
+
 void session_rollback(Session *session)
 {
     if (PQtransactionStatus(session->connection) != PQTRANS_IDLE && !session_run(session, "ROLLBACK", NULL))

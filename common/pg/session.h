@@ -32,6 +32,10 @@ PGconn *session_connection(const Session *session);
 MUST_CHECK bool session_run(Session *session, const char *sql, GError **error);
 MUST_CHECK bool session_runf(Session *session, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* session_run in two halves, so that other sessions can be set to work in between. */
+MUST_CHECK bool session_send(Session *session, const char *sql, GError **error);
+MUST_CHECK bool session_await(Session *session, GError **error);
+
 /* Ends the transaction in progress, if the session still has one. */
 void session_rollback(Session *session);
 
