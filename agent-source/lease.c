@@ -185,9 +185,13 @@ Subset *lease_subset(const Lease *lease)
     return lease->subset;
 }
 
-bool lease_apply_rules(Lease *lease, Session *session, SubsetRules *rules, GError **error)
+bool lease_apply_rules(Lease *lease, Session *session, SubsetRules *rules, const Stop *stop, GError **error)
 {
-    const Choice *choice = subset_attempt(lease->subset, session, rules, error);
+    Session *second = lease_borrow_session(lease, stop, error);
+    if (!second)
+        return false;
+    const Choice *choice = subset_attempt(lease->subset, session, second, rules, error);
+    lease_return_session(lease, second);
     bool applied = choice && catalog_restrict(lease->catalog, &(Inquiry){session, lease->snapshot}, choice, error);
     subset_settle(lease->subset, applied ? NULL : *error);
     return applied;

@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_unref)
 Subset *lease_subset(const Lease *lease);
 
 /* The work of lease_choose, in a session that was borrowed from the lease. */
-MUST_CHECK bool lease_apply_rules(Lease *lease, Session *session, SubsetRules *rules, GError **error);
+MUST_CHECK bool lease_apply_rules(Lease *lease, Session *session, SubsetRules *rules, const Stop *stop, GError **error);
 
 /* For a lease with a subset, from any thread at any time. After a lease_choose that was stopped, how far it got. */
 SubsetCounts *lease_counts(const Lease *lease);

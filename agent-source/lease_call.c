@@ -57,7 +57,7 @@ static bool run_with_vigil(Lease *lease, const Stop *stop, LeaseHandler *handle,
 
 static bool choose(const LeaseCall *call, const void *rules, GError **error)
 {
-    return lease_apply_rules(call->lease, call->session, (SubsetRules *)rules, error);
+    return lease_apply_rules(call->lease, call->session, (SubsetRules *)rules, call->stop, error);
 }
 
 bool lease_choose(Lease *lease, SubsetRules *rules, const Stop *stop, GError **error)

@@ -3,11 +3,10 @@
 #include <string.h>
 
 #include "agent-source/schema/token.h"
-#include "common/pg/columns.h"
 
 /*
  * The first query is only parsed, in a place that allows no aggregate, window or set. The planner folds the second
- * away unless it calls something volatile. With a parameter, the text cannot be more than one statement.
+ * away unless it calls something volatile.
  */
 static PGresult *explain(const Inquiry *inquiry, const char *search_path, const char *from, const char *expression,
                          GError **error)
@@ -16,8 +15,8 @@ static PGresult *explain(const Inquiry *inquiry, const char *search_path, const 
                                            "longhaul_planned AS NOT MATERIALIZED (SELECT %s FROM %s WHERE false) "
                                            "SELECT FROM longhaul_planned",
                                            from, expression, expression, from);
-    Parameters unused = {1, (const char *[]){NULL}, .types = (const Oid[]){TYPE_BOOL}};
-    return inquiry_run(inquiry, search_path, "", error) ? session_query(inquiry->session, sql, unused, error) : NULL;
+    return inquiry_run(inquiry, search_path, "", error) ? session_query(inquiry->session, sql, ONE_STATEMENT, error)
+                                                        : NULL;
 }
 
 static bool is_one_of(Token token, const char *const *words)

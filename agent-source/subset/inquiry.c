@@ -12,18 +12,28 @@ bool inquiry_begin(const Inquiry *inquiry, GError **error)
                        error);
 }
 
-PGresult *inquiry_query(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error)
+static char *after_reset(const char *search_path, const char *sql)
 {
     g_autofree char *literal = sql_literal(search_path);
-    g_autofree char *all = g_strconcat("ROLLBACK TO reading; SELECT pg_catalog.set_config('search_path', ", literal,
-                                       ", true); ", sql, NULL);
+    return g_strconcat("ROLLBACK TO reading; SELECT pg_catalog.set_config('search_path', ", literal, ", true); ", sql,
+                       NULL);
+}
+
+PGresult *inquiry_query(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error)
+{
+    g_autofree char *all = after_reset(search_path, sql);
     return session_query(inquiry->session, all, NO_PARAMS, error);
+}
+
+bool inquiry_send(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error)
+{
+    g_autofree char *all = after_reset(search_path, sql);
+    return session_send(inquiry->session, all, error);
 }
 
 bool inquiry_run(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error)
 {
-    g_autoptr(PGresult) result = inquiry_query(inquiry, search_path, sql, error);
-    return result != NULL;
+    return inquiry_send(inquiry, search_path, sql, error) && session_await(inquiry->session, error);
 }
 
 /* What the commonest mean, in words that come from no row. */

@@ -3,9 +3,10 @@
 
 #include "agent-source/snapshot.h"
 
-typedef struct {
+typedef struct Inquiry {
     Session *session;
     const Snapshot *snapshot;
+    const struct Inquiry *partner; /* The same in a second session, where rows are searched for. Else NULL. */
 } Inquiry;
 
 /* Begins a new transaction in the snapshot. */
@@ -13,9 +14,11 @@ MUST_CHECK bool inquiry_begin(const Inquiry *inquiry, GError **error);
 
 /*
  * These run statements under a search path. Each first goes back to the savepoint "reading", which releases the
- * locks and settings of the last, and gets past its failure. The last of inquiry_run's may begin a COPY.
+ * locks and settings of the last, and gets past its failure. The last statement may begin a COPY. After
+ * inquiry_send comes session_await.
  */
 MUST_CHECK PGresult *inquiry_query(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error);
+MUST_CHECK bool inquiry_send(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error);
 MUST_CHECK bool inquiry_run(const Inquiry *inquiry, const char *search_path, const char *sql, GError **error);
 
 /*

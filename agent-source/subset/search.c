@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "common/pg/copy.h"
-
 enum {
     /* What one statement starts from. */
     MAX_START_ROWS = 1000000,
@@ -12,11 +10,10 @@ enum {
     ROWS_PER_LOOKUP = 8,
     /* The planner takes a list of rowids to be about this long, whatever it is. */
     ASSUMED_ROWS = 10,
-    /* Each parallel worker would fetch all the rows to start from, so those must be few beside the rows to scan. */
-    SCANNED_PER_START_ROW = 20,
-    /* The rowids of this many rows fit in one value, even if the estimate is far too low. */
-    MAX_GATHERED_ROWS = 10000000,
-    CTID_BYTES = 6,
+    /* Fetching a row to start from costs about as much as scanning this many. */
+    ROWS_PER_START = 6,
+    /* Fewer rows to start from are not worth dividing between the sessions. */
+    MIN_DIVIDED_ROWS = 2000,
 };
 
 /* The rows that a statement starts from, as a UNION of SELECTs. */
@@ -32,82 +29,10 @@ static void start_clear(Start *start)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Start, start_clear)
 
-static CopyField take_field(const char **at)
-{
-    uint64_t size = copy_integer(*at, 4);
-    CopyField field = {*at + 4, size == UINT32_MAX ? 0 : size};
-    *at = field.data + field.size;
-    return field;
-}
-
-static bool read_place(CopyField table, const char *ctid, Place *place, GError **error)
-{
-    *place = (Place){(Oid)copy_integer(table.data, table.size),
-                     rowid_make((uint32_t)copy_integer(ctid, 4), (uint32_t)copy_integer(ctid + 4, 2))};
-    return rowid_item(place->rowid) <= ROWSET_MAX_ITEM
-        || error_set(error, ERROR_REFUSED, "a table has more than %d rows on a page", ROWSET_MAX_ITEM);
-}
-
-/* A row of a binary COPY has a table's OID and any number of its ctids, or else two OIDs with one ctid each. */
-static bool tell_row(const char *at, Finder finder, GError **error)
-{
-    uint64_t fields = copy_integer(at, 2);
-    if (fields == UINT16_MAX)
-        return true;
-    at += 2;
-    Place places[2];
-    CopyField table = take_field(&at), ctids = take_field(&at);
-    if (fields == 4) {
-        CopyField other = take_field(&at);
-        if (!read_place(other, take_field(&at).data, &places[1], error))
-            return false;
-    }
-    for (size_t i = 0; i < ctids.size; i += CTID_BYTES) {
-        if (!read_place(table, ctids.data + i, &places[0], error))
-            return false;
-        finder.found(finder.data, places);
-    }
-    return true;
-}
-
-static bool stream(const Inquiry *inquiry, const char *settings, const char *select, Finder finder, GError **error)
-{
-    g_autofree char *sql = g_strconcat(settings, "COPY (", select, ") TO STDOUT (FORMAT binary)", NULL);
-    bool told = inquiry_run(inquiry, inquiry->snapshot->search_path, sql, error);
-    for (size_t header = COPY_BINARY_HEADER_SIZE; told; header = 0) {
-        char *message = NULL;
-        if (!session_copy_read(inquiry->session, &message, &(size_t){0}, error))
-            return false;
-        if (!message)
-            return true;
-        told = tell_row(message + header, finder, error);
-        PQfreemem(message);
-    }
-    return false;
-}
-
-/* Sending each ctid as a row costs about as much as finding it, so those of a lone table go as one value if they fit. */
-static bool stream_rows(const Inquiry *inquiry, const char *settings, const char *select, const Node *node,
-                        uint64_t most_rows, Finder finder, GError **error)
-{
-    if (node->family->len > 1 || most_rows > MAX_GATHERED_ROWS)
-        return stream(inquiry, settings, select, finder, error);
-    g_autofree char *gather = g_strdup_printf("SELECT '%u'::oid, string_agg(tidsend(ctid), '') FROM (", node->relation->oid);
-    g_autofree char *sql = g_strconcat(gather, select, ") AS found", NULL);
-    return stream(inquiry, settings, sql, finder, error);
-}
-
-static bool fail(const Inquiry *inquiry, const Node *node, Reason reason, GError **error)
-{
-    g_autofree char *what = reason.rule ? g_strconcat(reason.rule->place, ": ", reason.rule->title, NULL)
-                                        : g_strconcat("following ", reason.key->title, NULL);
-    inquiry_conceal(inquiry, node->relation, what, error);
-    return inquiry_blame_file(error);
-}
-
 bool search_seed(const Inquiry *inquiry, const Seed *seed, Finder finder, GError **error)
 {
-    return stream_rows(inquiry, "", seed->sql, seed->node, seed->node->estimate, finder, error) || fail(inquiry, seed->node, (Reason){seed->rule}, error);
+    Harvest harvest = {inquiry, finder, seed->node, {.rule = seed->rule}};
+    return harvest_add(&harvest, "", seed->sql, seed->node->estimate, error) && harvest_finish(&harvest, error);
 }
 
 uint64_t search_estimate(const GPtrArray *nodes)
@@ -143,16 +68,25 @@ static char *describe_target(const Link *link)
                            relation->quoted, guard);
 }
 
-/* The planner does not know how many rows are listed, so the choice between an index and a scan is made here. */
-static bool follow(const Inquiry *inquiry, const Link *link, Start *start, Finder finder, GError **error)
+static bool is_few(const Link *link, uint64_t rows)
 {
-    uint64_t target_rows = search_estimate(link->to);
-    bool few = link->indexed && start->rows <= MAX_START_ROWS && start->rows * link->to->len * ROWS_PER_LOOKUP < target_rows;
-    g_autoptr(GString) settings = g_string_new(NULL);
+    return link->indexed && rows <= MAX_START_ROWS
+        && rows * link->to->len * ROWS_PER_LOOKUP < search_estimate(link->to);
+}
+
+/* Whether scanning is the larger part of the work, which parallel workers can share. Each fetches all of the start. */
+static bool is_mostly_scanning(const Link *link, uint64_t listed)
+{
+    return !is_few(link, listed) && listed * ROWS_PER_START < search_estimate(link->to);
+}
+
+/* The planner does not know how many rows are listed, so the choice between an index and a scan is made here. */
+static bool follow(Harvest *harvest, const Link *link, Start *start, bool divided, GError **error)
+{
+    bool few = is_few(link, start->rows);
+    g_autoptr(GString) settings = g_string_new(divided ? "SET LOCAL max_parallel_workers_per_gather = 0;" : "");
     if (!few && start->rows > ASSUMED_ROWS)
         g_string_append(settings, "SET LOCAL enable_nestloop = off;");
-    if (start->listed * SCANNED_PER_START_ROW > target_rows)
-        g_string_append(settings, "SET LOCAL max_parallel_workers_per_gather = 0;");
     g_autofree char *target = describe_target(link);
     g_autoptr(GString) sql = g_string_new("SELECT t.tableoid, t.ctid FROM ");
     g_string_append(sql, target);
@@ -166,32 +100,46 @@ static bool follow(const Inquiry *inquiry, const Link *link, Start *start, Finde
         g_string_append(g_string_append(sql, " AND EXISTS (SELECT FROM ("), start->sql->str);
         g_string_append_printf(sql, ") AS f WHERE %s)", link->match->str);
     }
-    uint64_t most_rows = link->reason.key ? MIN(start->rows, target_rows) : target_rows;
+    uint64_t most_rows = MIN(link->reason.key ? start->rows : UINT64_MAX, search_estimate(link->to));
     *start = (Start){g_string_truncate(start->sql, 0)};
-    return stream_rows(inquiry, settings->str, sql->str, link->target, most_rows, finder, error)
-        || fail(inquiry, link->target, link->reason, error);
+    return harvest_add(harvest, settings->str, sql->str, most_rows, error);
+}
+
+static uint64_t count_listed(GHashTable *starts)
+{
+    uint64_t listed = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, starts);
+    for (void *rows; g_hash_table_iter_next(&each, NULL, &rows);)
+        listed += rows ? rowset_count(rows) : 0;
+    return listed;
 }
 
 bool search_link(const Inquiry *inquiry, const Link *link, GHashTable *starts, Finder finder, GError **error)
 {
+    uint64_t listed = count_listed(starts);
+    bool divided = listed >= MIN_DIVIDED_ROWS && !is_mostly_scanning(link, MIN(listed, MAX_START_ROWS));
+    uint64_t share = divided ? MIN((listed + 1) / 2, MAX_START_ROWS) : MAX_START_ROWS;
+    Harvest harvest = {inquiry, finder, link->target, link->reason};
     g_auto(Start) start = {g_string_new(NULL)};
     GHashTableIter each;
     g_hash_table_iter_init(&each, starts);
     for (void *node, *rows; g_hash_table_iter_next(&each, &node, &rows);) {
         for (Rowid after = 0, last = rows ? rowset_last(rows) : 1; after < last;) {
-            g_autoptr(GArray) rowids = rows ? rowset_slice(rows, after, last, MAX_START_ROWS - start.listed) : NULL;
+            g_autoptr(GArray) rowids = rows ? rowset_slice(rows, after, last, share - start.listed) : NULL;
             start_add(&start, link, node, rowids);
             after = rowids ? g_array_index(rowids, Rowid, rowids->len - 1) : last;
-            bool full = start.listed == MAX_START_ROWS || start.tables == MAX_START_TABLES;
-            if (full && !follow(inquiry, link, &start, finder, error))
+            bool full = start.listed == share || start.tables == MAX_START_TABLES;
+            if (full && !follow(&harvest, link, &start, divided, error))
                 return false;
         }
     }
-    return start.tables == 0 || follow(inquiry, link, &start, finder, error);
+    return (start.tables == 0 || follow(&harvest, link, &start, divided, error)) && harvest_finish(&harvest, error);
 }
 
 bool search_pairs(const Inquiry *inquiry, const Link *link, uint64_t limit, Finder finder, GError **error)
 {
+    Harvest harvest = {inquiry, finder, link->target, link->reason};
     g_autofree char *target = describe_target(link);
     for (size_t next = 0; next < link->from->len;) {
         g_auto(Start) start = {g_string_new(NULL)};
@@ -200,8 +148,8 @@ bool search_pairs(const Inquiry *inquiry, const Link *link, uint64_t limit, Find
         g_autofree char *sql =
             g_strdup_printf("SELECT f.tableoid, f.ctid, t.tableoid, t.ctid FROM (%s) AS f, %s AND %s LIMIT %" PRIu64,
                             start.sql->str, target, link->match->str, limit);
-        if (!stream(inquiry, "", sql, finder, error))
-            return fail(inquiry, link->target, link->reason, error);
+        if (!harvest_add(&harvest, "", sql, UINT64_MAX, error))
+            return false;
     }
-    return true;
+    return harvest_finish(&harvest, error);
 }

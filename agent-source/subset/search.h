@@ -1,20 +1,9 @@
 /* The statements that find rows: those of a seed, and those that a link leads to from a set of rows. */
 #pragma once
 
+#include "agent-source/subset/harvest.h"
 #include "agent-source/subset/link.h"
 #include "agent-source/subset/seed.h"
-
-/* A row of any table. */
-typedef struct {
-    Oid table;
-    Rowid rowid;
-} Place;
-
-/* Is told each row that is found. Only search_pairs gives two: where the link begins, and where it leads. */
-typedef struct {
-    void (*found)(void *data, const Place *places);
-    void *data;
-} Finder;
 
 MUST_CHECK bool search_seed(const Inquiry *inquiry, const Seed *seed, Finder finder, GError **error);
 
@@ -22,7 +11,8 @@ MUST_CHECK bool search_seed(const Inquiry *inquiry, const Seed *seed, Finder fin
 MUST_CHECK bool search_link(const Inquiry *inquiry, const Link *link, GHashTable *starts, Finder finder,
                             GError **error);
 
-/* Finds every pair of rows that the link joins, whether chosen or not, but stops at `limit`. */
+/* Finds every pair of rows that the link joins, whether chosen or not, as where it begins and where it leads. It stops
+ * at `limit`. */
 MUST_CHECK bool search_pairs(const Inquiry *inquiry, const Link *link, uint64_t limit, Finder finder, GError **error);
 
 /* About how many rows the nodes have. */

@@ -43,7 +43,7 @@ void subset_free(Subset *subset)
 
 static bool begin(Subset *subset, const Inquiry *inquiry, GError **error)
 {
-    if (!inquiry_begin(inquiry, error))
+    if (!inquiry_begin(inquiry, error) || (inquiry->partner && !inquiry_begin(inquiry->partner, error)))
         return false;
     if (subset->graph)
         return true;
@@ -65,9 +65,9 @@ static void show_attempt(Subset *subset, Attempt attempt)
     subset->latest = attempt;
 }
 
-const Choice *subset_attempt(Subset *subset, Session *session, SubsetRules *rules, GError **error)
+const Choice *subset_attempt(Subset *subset, Session *session, Session *second, SubsetRules *rules, GError **error)
 {
-    const Inquiry inquiry = {session, subset->snapshot};
+    const Inquiry partner = {second, subset->snapshot}, inquiry = {session, subset->snapshot, &partner};
     const Choice *earlier = subset->served.choice;
     g_autofree char *withdrawn = earlier ? subset_rules_withdrawn(earlier->rules, rules) : NULL;
     earlier = withdrawn ? NULL : earlier;

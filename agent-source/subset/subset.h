@@ -10,8 +10,9 @@ typedef struct Subset Subset;
 Subset *subset_new(const Snapshot *snapshot);
 void subset_free(Subset *subset);
 
-/* Chooses rows in `session`, continuing from those that it has if the rules allow. subset_settle must follow. */
-MUST_CHECK const Choice *subset_attempt(Subset *subset, Session *session, SubsetRules *rules, GError **error);
+/* Chooses rows in two sessions, continuing from those that it has if the rules allow. subset_settle must follow. */
+MUST_CHECK const Choice *subset_attempt(Subset *subset, Session *session, Session *second, SubsetRules *rules,
+                                        GError **error);
 
 /* With no `failure`, the attempt replaces the rows that it had. Otherwise those stay. */
 void subset_settle(Subset *subset, const GError *failure);

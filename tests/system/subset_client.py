@@ -1,6 +1,6 @@
 """Asks the export of schemas/clinic.yaml for rows in every way that the protocol has, and checks the answers.
 
-usage: subset_client.py PROTO ADDRESS CERTIFICATES CHECK
+usage: subset_client.py PROTO ADDRESS CERTIFICATES CHECK [ARGUMENT]...
 """
 
 import hashlib
@@ -19,13 +19,15 @@ def masked(number: int) -> str:
 
 
 def fetch(client: Client, lease: str, read: dict[str, Any], **fields: Any) -> list[Any]:
-    batches = list(client.start("Get", lease=lease, reads=[{"table": PATIENT, **read}], **{"batch_limit": 999, **fields}))
+    batches = list(
+        client.start("Get", lease=lease, reads=[{"table": PATIENT, **read}], **{"batch_limit": 999, **fields})
+    )
     equal([batch for batch in batches if b"hush" in batch.SerializeToString().lower()], [])
     return batches
 
 
 def values(batches: list[Any]) -> list[str]:
-    return [line for batch in batches for line in batch.data.decode().splitlines()]
+    return b"".join(batch.data for batch in batches).decode().splitlines()
 
 
 def ages(client: Client, lease: str, **read: Any) -> list[int]:
@@ -50,7 +52,10 @@ def check_reading(client: Client) -> None:
     cache: list[Any] = []
     for first in range(0, len(NORTH), 30):
         (batch,) = fetch(client, lease, {"columns": ["age"], "rowid_cache": cache}, fetch_count=30, batch_limit=1)
-        equal((values([batch]), client.status(batch)), ([str(age) for age in NORTH[first:][:30]], "MORE" if first < 90 else "END"))
+        equal(
+            (values([batch]), client.status(batch)),
+            ([str(age) for age in NORTH[first:][:30]], "MORE" if first < 90 else "END"),
+        )
         cache = batch.rowids[-2:]
 
 
@@ -104,6 +109,23 @@ def check_failing(client: Client) -> None:
         client.call("GetDigests", lease=lease, reads=[{"table": PATIENT}])
 
 
+def check_opening(client: Client) -> None:
+    print(client.open(), end="")
+
+
+def check_lost(client: Client, lease: str) -> None:
+    with refused(Status.ABORTED, "renamed"):
+        fetch(client, lease, {})
+
+
+def check_many(client: Client) -> None:
+    """The patients are the even ages up to 120,000, which take more than one statement to read."""
+    lease = client.open()
+    equal(ages(client, lease, request_table=[{"key": [masked(age)]} for age in (2, 3, 119998)]), [2, 119998])
+    batches = fetch(client, lease, {"columns": ["age"]}, fetch_count=25001, batch_limit=2)
+    equal((values(batches), client.status(batches[-1])), ([str(2 * half) for half in range(1, 50003)], "MORE"))
+
+
 if __name__ == "__main__":
-    proto, address, certificates, check = sys.argv[1:]
-    globals()[f"check_{check}"](Client(Path(proto), address, Path(certificates)))
+    proto, address, certificates, check, *arguments = sys.argv[1:]
+    globals()[f"check_{check}"](Client(Path(proto), address, Path(certificates)), *arguments)

@@ -35,12 +35,14 @@ static char *run_discreetly(const char *command, int status)
     return traces_of_program(program);
 }
 
-static void ask_as_client(const char *check)
+/* Returns what the check printed. */
+static char *ask_as_client(const char *check)
 {
-    assert_exit(program_run("/usr/bin/python3 -B '%s/tests/system/subset_client.py' '%s/proto/longhaul.proto'"
-                            " 127.0.0.1:%d '%s/target' %s",
-                            PROJECT_DIR, PROJECT_DIR, serve_port(), certificates(), check),
-                0);
+    Program *client = program_run("/usr/bin/python3 -B '%s/tests/system/subset_client.py' '%s/proto/longhaul.proto'"
+                                  " 127.0.0.1:%d '%s/target' %s",
+                                  PROJECT_DIR, PROJECT_DIR, serve_port(), certificates(), check);
+    assert_exit(client, 0);
+    return program_out(client);
 }
 
 /* What the agent says as it refuses to start. */
@@ -122,6 +124,30 @@ SystemTest(subset_masks, hold_for_every_read_of_any_client)
     ask_as_client("reading");
     ask_as_client("requests");
     ask_as_client("summaries");
+}
+
+SystemTest(subset_masks, hold_for_reads_of_many_rows)
+{
+    sql(SOURCE,
+        "CREATE TABLE patient AS SELECT 'hush' || g || '@example.org' AS email, g AS age FROM generate_series(1, "
+        "120000) g;"
+        "ALTER TABLE patient ADD PRIMARY KEY (email)");
+    serve_start(
+        text("--subset %s",
+             test_file("m.yaml",
+                       "rules: [{table: patient, where: age % 2 = 0}]\n"
+                       "masks: [{table: patient, set: [{column: email, to: md5('hush key' || email)}], keep: all}]")));
+    ask_as_client("many");
+}
+
+SystemTest(subset_masks, are_not_applied_to_another_table_that_has_taken_the_name)
+{
+    create_clinic();
+    sql(SOURCE, "CREATE SCHEMA other; CREATE TABLE other.patient AS TABLE patient ORDER BY region");
+    serve_clinic("", "");
+    const char *lease = ask_as_client("opening");
+    sql(SOURCE, "ALTER SCHEMA public RENAME TO former; ALTER SCHEMA other RENAME TO public");
+    ask_as_client(text("lost %s", lease));
 }
 
 SystemTest(subset_masks, put_masked_rows_in_the_queue_and_fetch_them_again_by_masked_key)

@@ -154,6 +154,26 @@ SystemTest(subsets, follow_a_key_that_only_some_partitions_declare_into_all_of_t
     assert_text(ids("payment"), "1 3");
 }
 
+SystemTest(subsets, follow_many_keys_by_index_and_by_scan)
+{
+    sql(SOURCE,
+        "CREATE TABLE part AS SELECT g AS id, g %% 7 AS kind FROM generate_series(1, 30000) g;"
+        "CREATE TABLE head AS SELECT g AS id FROM generate_series(1, 40000) g;"
+        "CREATE TABLE line AS SELECT g AS id, 1 + g / 2 AS head, 1 + g %% 29989 AS part, (1 + g %% 29989) %% 7 AS kind"
+        " FROM generate_series(1, 79000) g;"
+        "CREATE TABLE note AS SELECT id, head FROM line; CREATE INDEX ON line (head);"
+        "ALTER TABLE part ADD PRIMARY KEY (kind, id); ALTER TABLE head ADD PRIMARY KEY (id);"
+        "ALTER TABLE line ADD FOREIGN KEY (head) REFERENCES head, ADD FOREIGN KEY (kind, part) REFERENCES part;"
+        "ALTER TABLE note ADD FOREIGN KEY (head) REFERENCES head; ANALYZE");
+    copy_with("- {table: head, where: id % 16 = 0}\n- {from: head, to: line}\n- {from: head, to: note}");
+    const char *query = "SELECT count(*), sum(id) FROM";
+    for (const char **table = (const char *[]){"line", "note", NULL}; *table; table++)
+        assert_text(sql_value(TARGET, "%s %s", query, *table),
+                    sql_value(SOURCE, "%s %s WHERE head %% 16 = 0", query, *table));
+    assert_text(sql_value(TARGET, "%s part", query),
+                sql_value(SOURCE, "%s part WHERE id IN (SELECT part FROM line WHERE head %% 16 = 0)", query));
+}
+
 SystemTest(subsets, follow_long_chains_without_a_statement_for_each_row)
 {
     cluster_use_private(SOURCE, "shared_preload_libraries = pg_stat_statements");
