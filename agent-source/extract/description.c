@@ -1,7 +1,5 @@
 #include "agent-source/extract/description.h"
 
-#include "agent-source/schema/schema.h"
-
 /* Maps the OID of each relation that the export offers to its index in the manifest, plus one. */
 static GHashTable *add_relations(const Selection *selection, WireManifest *manifest)
 {
@@ -39,13 +37,13 @@ static void describe_relations(const Selection *selection, WireManifest *manifes
     }
 }
 
-bool description_read(const LeaseCall *call, WireManifest *manifest, GError **error)
+bool description_read(const LeaseCall *call, DumpFile **dump, WireManifest *manifest, GError **error)
 {
     describe_relations(lease_snapshot(call->lease)->selection, manifest);
-    manifest->schema = schema_read(call, false, error);
+    manifest->schema = schema_read(call, dump, false, error);
     if (!manifest->schema)
         return false;
     session_rollback(call->session);
-    manifest->schema_without_owners = schema_read(call, true, error);
+    manifest->schema_without_owners = schema_read(call, dump, true, error);
     return manifest->schema_without_owners != NULL;
 }

@@ -1,8 +1,8 @@
 /* What a set file holds besides rows and sequences. */
 #pragma once
 
-#include "agent-source/lease_call.h"
+#include "agent-source/schema/schema.h"
 #include "common/setfile/format.h"
 
-/* Gives the manifest its relations and its two schemas. */
-MUST_CHECK bool description_read(const LeaseCall *call, WireManifest *manifest, GError **error);
+/* Gives the manifest its relations and its two schemas. `dump` is as for schema_read. */
+MUST_CHECK bool description_read(const LeaseCall *call, DumpFile **dump, WireManifest *manifest, GError **error);

@@ -41,6 +41,7 @@ void extraction_clear(Extraction *extraction)
     if (extraction->lease)
         lease_end(extraction->lease, "the extraction is over");
     g_clear_pointer(&extraction->lease, lease_unref);
+    g_clear_pointer(&extraction->dump, dump_file_free);
     g_clear_pointer(&extraction->identity, wire_free);
     g_clear_pointer(&extraction->chosen, subset_rules_unref);
 }
@@ -119,7 +120,7 @@ static bool deliver(Extraction *extraction, Writing *writing, const char *path, 
     monitor_stage(extraction->monitor, path ? "writing" : "counting", extraction->lease, writing);
     if (!path)
         return extraction->chosen || writing_rehearse(writing, error);
-    if (!writing_run(writing, extraction->identity, path, error))
+    if (!writing_run(writing, extraction->identity, &extraction->dump, path, error))
         return false;
     log_info("wrote %s", path);
     return true;

@@ -10,6 +10,7 @@ typedef struct {
 
     Lease *lease;
     WireIdentity *identity;
+    DumpFile *dump;
     SubsetRules *chosen; /* The rules whose rows the lease has, or NULL. */
 } Extraction;
 

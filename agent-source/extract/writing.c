@@ -26,6 +26,7 @@ struct Writing {
     atomic_uint_least64_t bytes;
     atomic_bool failed;
     SetWriter *writer; /* NULL in a rehearsal. */
+    DumpFile **dump;
     WireManifest *manifest;
 };
 
@@ -133,7 +134,8 @@ static bool take_ranges(const LeaseCall *call, const void *request, GError **err
 
 static bool describe(const LeaseCall *call, const void *request, GError **error)
 {
-    return description_read(call, ((const Worker *)request)->writing->manifest, error);
+    const Writing *writing = ((const Worker *)request)->writing;
+    return description_read(call, writing->dump, writing->manifest, error);
 }
 
 static bool has_failed(void *writing)
@@ -170,8 +172,9 @@ static bool run_workers(Writing *writing, GError **error)
     return lease_call_run((LeaseCall){.lease = writing->lease, .stop = &(Stop){0}}, lease_call_confirm, NULL, error);
 }
 
-bool writing_run(Writing *writing, const WireIdentity *identity, const char *path, GError **error)
+bool writing_run(Writing *writing, const WireIdentity *identity, DumpFile **dump, const char *path, GError **error)
 {
+    writing->dump = dump;
     WireCatalog catalog = *lease_catalog(writing->lease)->description;
     g_autoptr(SetWriter) writer = writing->writer = set_writer_new(path, &catalog, error);
     if (!writer || !run_workers(writing, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-source/lease.h"
+#include "agent-source/schema/dump.h"
 
 typedef struct Writing Writing;
 
@@ -10,8 +11,9 @@ Writing *writing_new(Lease *lease, size_t jobs);
 void writing_free(Writing *writing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writing, writing_free)
 
-/* The file has its name once this succeeds, and not before. */
-MUST_CHECK bool writing_run(Writing *writing, const WireIdentity *identity, const char *path, GError **error);
+/* The file has its name once this succeeds, and not before. `dump` is as for schema_read. */
+MUST_CHECK bool writing_run(Writing *writing, const WireIdentity *identity, DumpFile **dump, const char *path,
+                            GError **error);
 
 /* In place of that, only counts the rows of a lease that has no subset. */
 MUST_CHECK bool writing_rehearse(Writing *writing, GError **error);

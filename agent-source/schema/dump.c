@@ -2,6 +2,11 @@
 
 #include "agent-source/schema/programs.h"
 
+struct DumpFile {
+    char *folder; /* Of the programs. */
+    int archive;
+};
+
 /* Names the very server that the session reached, and leaves the password for the environment. */
 static char *connection_argument(PGconn *connection)
 {
@@ -81,16 +86,26 @@ static char *read_section(const char *folder, int archive, const char *section, 
     return programs_read((char **)arguments, archive, stop, error);
 }
 
-Dump *dump_schema(Session *session, const Snapshot *snapshot, bool no_owner, const Stop *stop, GError **error)
+DumpFile *dump_file_write(Session *session, const Snapshot *snapshot, const Stop *stop, GError **error)
 {
     g_autofree char *folder = programs_find(session, stop, error);
-    g_auto(Descriptor) archive =
-        folder ? write_archive(session_connection(session), snapshot, folder, stop, error) : -1;
+    int archive = folder ? write_archive(session_connection(session), snapshot, folder, stop, error) : -1;
+    return archive < 0 ? NULL : g_memdup2(&(DumpFile){g_steal_pointer(&folder), archive}, sizeof(DumpFile));
+}
+
+void dump_file_free(DumpFile *file)
+{
+    close(file->archive);
+    g_free(file->folder);
+    g_free(file);
+}
+
+Dump *dump_read(const DumpFile *file, bool no_owner, const Stop *stop, GError **error)
+{
     g_autoptr(Dump) dump = g_new0(Dump, 1);
-    if (archive >= 0)
-        dump->before_rows = read_section(folder, archive, "--section=pre-data", no_owner, stop, error);
+    dump->before_rows = read_section(file->folder, file->archive, "--section=pre-data", no_owner, stop, error);
     if (dump->before_rows)
-        dump->after_rows = read_section(folder, archive, "--section=post-data", no_owner, stop, error);
+        dump->after_rows = read_section(file->folder, file->archive, "--section=post-data", no_owner, stop, error);
     return dump->after_rows ? g_steal_pointer(&dump) : NULL;
 }
 

@@ -8,8 +8,14 @@ typedef struct {
     char *before_rows, *after_rows;
 } Dump;
 
-/* The programs connect as `session` did. */
-MUST_CHECK Dump *dump_schema(Session *session, const Snapshot *snapshot, bool no_owner, const Stop *stop,
-                             GError **error);
+/* What pg_dump wrote, which can be read any number of times, by one thread at a time. */
+typedef struct DumpFile DumpFile;
+
+/* pg_dump connects as `session` did. */
+MUST_CHECK DumpFile *dump_file_write(Session *session, const Snapshot *snapshot, const Stop *stop, GError **error);
+void dump_file_free(DumpFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DumpFile, dump_file_free)
+
+MUST_CHECK Dump *dump_read(const DumpFile *file, bool no_owner, const Stop *stop, GError **error);
 void dump_free(Dump *dump);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dump, dump_free)

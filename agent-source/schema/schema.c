@@ -180,12 +180,14 @@ static bool send_in_parts(RpcExchange *exchange, const WireSchemaResponse *schem
 }
 
 /* pg_dump reads the whole catalog, so what it says of a restricted export stays at this site. */
-static Dump *dump_discreetly(const LeaseCall *call, bool no_owner, GError **error)
+static Dump *dump_discreetly(const LeaseCall *call, DumpFile **file, bool no_owner, GError **error)
 {
     const Snapshot *snapshot = lease_snapshot(call->lease);
     if (snapshot->crowded && !snapshot_check_sound(snapshot, error))
         return NULL;
-    Dump *dump = dump_schema(call->session, snapshot, no_owner, call->stop, error);
+    if (!*file)
+        *file = dump_file_write(call->session, snapshot, call->stop, error);
+    Dump *dump = *file ? dump_read(*file, no_owner, call->stop, error) : NULL;
     if (!dump && snapshot->selection->restricted && error_detail(*error)) {
         log_error(*error);
         error_set_detail(error, "The source agent's log says why.");
@@ -193,10 +195,10 @@ static Dump *dump_discreetly(const LeaseCall *call, bool no_owner, GError **erro
     return dump;
 }
 
-WireSchemaResponse *schema_read(const LeaseCall *call, bool no_owner, GError **error)
+WireSchemaResponse *schema_read(const LeaseCall *call, DumpFile **file, bool no_owner, GError **error)
 {
     const Snapshot *snapshot = lease_snapshot(call->lease);
-    g_autoptr(Dump) dump = dump_discreetly(call, no_owner, error);
+    g_autoptr(Dump) dump = dump_discreetly(call, file, no_owner, error);
     if (!dump || !snapshot_join(snapshot, call->session, error))
         return NULL;
     g_autoptr(Archive) archive = archive_parse(dump);
@@ -215,6 +217,8 @@ WireSchemaResponse *schema_read(const LeaseCall *call, bool no_owner, GError **e
 
 bool schema_serve(const LeaseCall *call, const void *request, GError **error)
 {
-    g_autoptr(WireSchemaResponse) schema = schema_read(call, ((const WireSchemaRequest *)request)->no_owner, error);
+    g_autoptr(DumpFile) file = NULL;
+    g_autoptr(WireSchemaResponse) schema =
+        schema_read(call, &file, ((const WireSchemaRequest *)request)->no_owner, error);
     return schema && send_in_parts(call->exchange, schema, error);
 }
