@@ -186,6 +186,27 @@ SystemTest(from_file, gives_generated_columns_only_to_a_target_that_does_not_com
     assert_value(TARGET, "4|8|\n5|10|x", "TABLE computed UNION ALL TABLE plain");
 }
 
+/* Dropping the column of citext leaves a table that the source agent would send as binary. */
+SystemTest(from_file, serves_a_load_configuration_that_drops_and_transforms_columns)
+{
+    sql_file(SOURCE, "shop.sql");
+    sql(TARGET, "CREATE TABLE people (id int); CREATE TABLE sold (id int, amount int); CREATE TABLE years (year int)");
+    char *loads =
+        test_file("loads.yaml",
+                  "name: warehouse\nloads:\n  - {table: customer, into: public.people, drop: [name]}\n"
+                  "  - table: sales.orders\n    into: public.sold\n    drop: [customer, note, ticket, state, touched]\n"
+                  "    set: [{column: amount, to: amount * 2}]\n  - {table: visit, into: public.years}\n");
+    extract("");
+    assert_exit(from_file_run(text("copy --load-config %s", loads)), 0);
+    assert_value(TARGET, "3|1110|4019",
+                 "SELECT (SELECT sum(id) FROM people), (SELECT sum(amount) FROM sold), sum(year) FROM years");
+
+    sql(SOURCE, "INSERT INTO customer VALUES (3, 'Cy')");
+    extract("");
+    assert_exit(from_file_run(text("sync --load-config %s", loads)), 0);
+    assert_value(TARGET, "3", "SELECT count(*) FROM people");
+}
+
 SystemTest(from_file, queues_rejected_rows_for_retry)
 {
     sql(SOURCE, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 3000)");
