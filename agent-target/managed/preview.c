@@ -61,6 +61,8 @@ static void add_known(Preview *preview, const Loads *loads, const LoadObject *ob
     if (!object->into && pattern_schema(into) && pattern_table(into)
         && g_str_equal(pattern_schema(into), table->schema)) {
         g_free(table->destination);
+        wire_free(table->place);
+        table->place = wire_name(pattern_schema(into), pattern_table(into));
         table->destination = sql_qualified(pattern_schema(into), pattern_table(into));
     }
 }
