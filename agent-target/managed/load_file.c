@@ -99,14 +99,15 @@ Loads *load_file_read(const char *path, GError **error)
     }
     if (!contents)
         return NULL;
-    g_autofree char *name = contents->name ? g_strstrip(g_strdup(contents->name)) : g_filename_display_basename(path);
+    g_autofree char *name =
+        contents->name && *contents->name ? g_strstrip(g_strdup(contents->name)) : g_filename_display_basename(path);
     g_autoptr(Loads) loads = loads_new(g_strconcat("load configuration ", name, NULL));
     for (unsigned i = 0; i < contents->loads_count; i++) {
         YamlNode mapping = yaml_file_entry(file, yaml_file_value(file, YAML_FILE_ROOT, "loads"), i);
         g_autoptr(json_t) json = describe(file, mapping, &contents->loads[i], name);
         if (!check_expressions(file, mapping, &contents->loads[i], error))
- return NULL;
- if (!loads_add(loads, json, error)) {
+            return NULL;
+        if (!loads_add(loads, json, error)) {
             g_autofree char *place = yaml_file_place(file, mapping);
             error_wrap(error, "%s", place);
             return NULL;

@@ -14,10 +14,17 @@ bool plan_edit_has_choice(const TargetOptions *options)
     return has_labels(options) || options->objects[0] || options->load_config;
 }
 
+/* "Daily" in one entry and "daily" in the next are one label. */
 static bool has_label(const LoadObject *object, const char *key, char *const *wanted)
 {
-    return !wanted[0]
-        || (json_text(object->json, key) && g_strv_contains((const char *const *)wanted, json_text(object->json, key)));
+    const char *label = json_text(object->json, key);
+    g_autofree char *own = label ? g_utf8_casefold(label, -1) : NULL;
+    bool has = !wanted[0];
+    for (; own && *wanted; wanted++) {
+        g_autofree char *valid = g_utf8_make_valid(*wanted, -1), *folded = g_utf8_casefold(valid, -1);
+        has |= g_str_equal(own, folded);
+    }
+    return has;
 }
 
 static bool has_every_label(const TargetOptions *options, const LoadObject *object)
@@ -72,7 +79,7 @@ static bool refuse_choice(const char *where, const LoadObject *wanted, GError **
 {
     error_set(error, ERROR_REFUSED, "%s has no load object that fits%s%s", where, wanted ? " --object " : "",
               wanted ? wanted->table : "");
-    return error_set_hint(error, "An object must fit every filter that is given, and labels are matched exactly.");
+    return error_set_hint(error, "An object must fit every filter that is given.");
 }
 
 /* The definition of `like`, for the tables that `wanted` names. */

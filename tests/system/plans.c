@@ -9,7 +9,7 @@ static const char *labelled(void)
 {
     return LOADS("table: public.a, layer: raw, dataflow: daily, type: fact, part: order loader",
                  "table: public.b, layer: raw, dataflow: weekly, type: dimension, part: other",
-                 "table: sales.*, into: mart.*, layer: mart, dataflow: daily, type: fact, after: public.a");
+                 "table: sales.*, into: mart.*, layer: mart, dataflow: Daily, type: fact, after: public.a");
 }
 
 static void make_plan(const char *name, const char *flags)
@@ -56,8 +56,11 @@ SystemTest(plans, are_refreshed_by_adding_again_and_never_lose_a_definition)
     assert_exit(target_run("plan add p %s", LOADS("table: PUBLIC.A, drop: x")), 0);
     assert_exit(target_run("plan add p --object sales.t --object public.a --object plain"), 0);
 
-    assert_value(TARGET, "public.a||[\"x\"]|abort\npublic.b||[]|abort\nsales.*|mart.*|[]|abort\nsales.t|mart.*|[]|abort\nplain||[]|continue",
-                 "SELECT TablePattern, IntoTable, DropColumns, OnError FROM longhaul.ExecutionPlan_LoadObject ORDER BY Position");
+    assert_value(TARGET,
+                 "public.a||[\"x\"]|abort\npublic.b||[]|abort\nsales.*|mart.*|[]|abort\nsales.t|mart.*|[]|abort\nplain|"
+                 "|[]|continue",
+                 "SELECT TablePattern, IntoTable, DropColumns, OnError FROM longhaul.ExecutionPlan_LoadObject ORDER BY "
+                 "Position");
 }
 
 SystemTest(plans, refuse_what_makes_no_sense)
@@ -79,7 +82,8 @@ SystemTest(plans, refuse_what_makes_no_sense)
 
 SystemTest(plans, show_the_order_and_the_last_outcome)
 {
-    const char *tables = "CREATE TABLE z (id int PRIMARY KEY); CREATE TABLE \"a \"\"b\" (id int REFERENCES z); CREATE TABLE m (id int);";
+    const char *tables =
+        "CREATE TABLE z (id int PRIMARY KEY); CREATE TABLE \"a \"\"b\" (id int REFERENCES z); CREATE TABLE m (id int);";
     sql(SOURCE, "%s INSERT INTO z VALUES (1), (2)", tables);
     sql(TARGET, "%s", tables);
     make_plan("\"it's\"", LOADS("table: m, after: '\"a \"\"b\"'", "table: public.*"));
@@ -89,7 +93,8 @@ SystemTest(plans, show_the_order_and_the_last_outcome)
 
     assert_text(shown("\"it's\"", ".last_outcome, (.order[] | [.step, .table, .state, .rows] | join(\"/\"))"),
                 "complete\n1/public.z/completed/2\n2/public.a \"b/completed/0\n3/public.m/completed/0");
-    assert_matches(program_out(target_run("plan show \"it's\"")), "^3 +public.m +public.m +continue +completed +0 +0 +public.a \"b$");
+    assert_matches(program_out(target_run("plan show \"it's\"")),
+                   "^3 +public.m +public.m +continue +completed +0 +0 +public.a \"b$");
     const char *graph = program_out(target_run("plan show \"it's\" --graph"));
     assert_contains(graph, "\"public.z\" -> \"public.a \\\"b\" [style=dashed];");
     assert_contains(graph, "\"public.a \\\"b\" -> \"public.m\";");
@@ -105,9 +110,12 @@ static void follow_the_source(const char *command, const char *replacing)
     sql(SOURCE, "CREATE TABLE stays AS SELECT 1 AS id; CREATE TABLE goes AS SELECT 1 AS id");
     make_plan("p", "");
     assert_exit(target_run("%s", command), 0);
-    sql(SOURCE, "DROP TABLE goes; INSERT INTO stays VALUES (2); CREATE TABLE comes (id serial PRIMARY KEY);"
-                "INSERT INTO comes DEFAULT VALUES; CREATE TABLE taken (id int GENERATED ALWAYS AS IDENTITY); INSERT INTO taken DEFAULT VALUES");
-    sql(TARGET, "CREATE TABLE taken (id int GENERATED ALWAYS AS IDENTITY (START 70)); INSERT INTO taken DEFAULT VALUES");
+    sql(SOURCE,
+        "DROP TABLE goes; INSERT INTO stays VALUES (2); CREATE TABLE comes (id serial PRIMARY KEY);"
+        "INSERT INTO comes DEFAULT VALUES; CREATE TABLE taken (id int GENERATED ALWAYS AS IDENTITY); INSERT INTO taken "
+        "DEFAULT VALUES");
+    sql(TARGET,
+        "CREATE TABLE taken (id int GENERATED ALWAYS AS IDENTITY (START 70)); INSERT INTO taken DEFAULT VALUES");
 
     for (int round = 0; round < 2; round++) {
         Program *run = target_run("%s %s", command, replacing);
@@ -115,8 +123,9 @@ static void follow_the_source(const char *command, const char *replacing)
         assert_contains(program_out(run), "Held back: public.taken is new");
         cr_assert_eq(text_count(program_err(run), "public.comes is new|public.goes has gone"), round ? 0 : 2);
     }
-    assert_value(TARGET, "2|1|1|70|71",
-                 "SELECT (SELECT count(*) FROM stays), (TABLE goes), (TABLE comes), id, nextval('taken_id_seq') FROM taken");
+    assert_value(
+        TARGET, "2|1|1|70|71",
+        "SELECT (SELECT count(*) FROM stays), (TABLE goes), (TABLE comes), id, nextval('taken_id_seq') FROM taken");
 
     assert_exit(target_run("plan add p --object public.taken"), 0);
     assert_exit(target_run("%s %s", command, replacing), 0);
@@ -138,13 +147,17 @@ SystemTest(plans, do_the_same_at_each_sync)
 SystemTest(plans, follow_partitions_that_come_and_go)
 {
     for (const char *name = "ab"; *name; name++)
-        sql(SOURCE, "CREATE TABLE %c (id int) PARTITION BY LIST (id); CREATE TABLE %c1 PARTITION OF %c FOR VALUES IN (1);"
-                    "CREATE TABLE %c2 PARTITION OF %c FOR VALUES IN (2); INSERT INTO %c VALUES (1), (2)", *name, *name, *name, *name, *name, *name);
+        sql(SOURCE,
+            "CREATE TABLE %c (id int) PARTITION BY LIST (id); CREATE TABLE %c1 PARTITION OF %c FOR VALUES IN (1);"
+            "CREATE TABLE %c2 PARTITION OF %c FOR VALUES IN (2); INSERT INTO %c VALUES (1), (2)",
+            *name, *name, *name, *name, *name, *name);
     make_plan("p", LOADS("table: a", "table: b, into: flat"));
     assert_exit(target_run("copy --plan p"), 0);
 
-    sql(SOURCE, "DROP TABLE b1; CREATE TABLE a3 PARTITION OF a FOR VALUES IN (3); CREATE TABLE b3 PARTITION OF b FOR VALUES IN (3);"
-                "INSERT INTO a VALUES (3); INSERT INTO b VALUES (3)");
+    sql(SOURCE,
+        "DROP TABLE b1; CREATE TABLE a3 PARTITION OF a FOR VALUES IN (3); CREATE TABLE b3 PARTITION OF b FOR VALUES IN "
+        "(3);"
+        "INSERT INTO a VALUES (3); INSERT INTO b VALUES (3)");
     assert_exit(target_run("sync --plan p"), 0);
     assert_value(TARGET, "6|5", "SELECT (SELECT sum(id) FROM a), sum(id) FROM flat");
 
@@ -186,15 +199,22 @@ SystemTest(plans, wait_for_another_run_in_their_database)
 static void reset_warehouse(void)
 {
     database_reset(TARGET);
-    sql(TARGET, "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE kids (id int REFERENCES parent, twice int);"
-                "INSERT INTO parent VALUES (9); INSERT INTO kids VALUES (9, 9); CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql"
-                " AS 'BEGIN RAISE EXCEPTION ''fired''; END'; CREATE TRIGGER t BEFORE INSERT OR TRUNCATE ON kids EXECUTE FUNCTION fail()");
-    make_plan("p", LOADS("table: parent", "table: child, into: kids, set: [{column: twice, to: 2 * id}]", "table: extra, into: made"));
+    sql(TARGET,
+        "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE kids (id int REFERENCES parent, twice int);"
+        "INSERT INTO parent VALUES (9); INSERT INTO kids VALUES (9, 9); CREATE FUNCTION fail() RETURNS trigger "
+        "LANGUAGE plpgsql"
+        " AS 'BEGIN RAISE EXCEPTION ''fired''; END'; CREATE TRIGGER t BEFORE INSERT OR TRUNCATE ON kids EXECUTE "
+        "FUNCTION fail()");
+    make_plan("p",
+              LOADS("table: parent", "table: child, into: kids, set: [{column: twice, to: 2 * id}]",
+                    "table: extra, into: made"));
 }
 
 SystemTest(plans, resume_on_a_timers_command_line_after_a_kill_at_any_step)
 {
-    sql(SOURCE, "CREATE TABLE parent AS SELECT generate_series(1, 3) AS id; CREATE TABLE child AS TABLE parent; CREATE TABLE extra AS TABLE parent");
+    sql(SOURCE,
+        "CREATE TABLE parent AS SELECT generate_series(1, 3) AS id; CREATE TABLE child AS TABLE parent; CREATE TABLE "
+        "extra AS TABLE parent");
     serve_start("--max-leases 64");
     const char *command = "copy --plan p --refresh --truncate";
     int nth = 1;
@@ -207,7 +227,8 @@ SystemTest(plans, resume_on_a_timers_command_line_after_a_kill_at_any_step)
         if (!tripwire_clear())
             break;
         assert_exit(target_run("%s", command), 0);
-        assert_value(TARGET, "6|12|6", "SELECT (SELECT sum(id) FROM parent), sum(twice), (SELECT sum(id) FROM made) FROM kids; ");
+        assert_value(TARGET, "6|12|6",
+                     "SELECT (SELECT sum(id) FROM parent), sum(twice), (SELECT sum(id) FROM made) FROM kids; ");
         sql(TARGET, "DROP TABLE made");
         assert_text(database_schema(TARGET), schema);
     }
@@ -218,20 +239,27 @@ SystemTest(plans, work_as_the_manual_shows)
 {
     const char *manual = text_of_file(PROJECT_DIR "/docs/loads.md");
     const char *example = text_capture(manual, "(?s)## A daily and a weekly plan(.*?)\n## ");
-    sql(SOURCE, "CREATE TABLE customers AS SELECT 1 AS id, 'Ada' AS name; CREATE TABLE products AS SELECT 1 AS id, 'tea' AS name;"
-                "CREATE TABLE orders AS SELECT 1 AS id, 1 AS customer, '02/01/2027' AS placed, 'secret' AS notes");
+    sql(SOURCE,
+        "CREATE TABLE customers AS SELECT 1 AS id, 'Ada' AS name; CREATE TABLE products AS SELECT 1 AS id, 'tea' AS "
+        "name;"
+        "CREATE TABLE orders AS SELECT 1 AS id, 1 AS customer, '02/01/2027' AS placed, 'secret' AS notes");
     sql(TARGET, "%s INSERT INTO sales.customers VALUES (5, 'old')", text_capture(example, "(?s)```sql\n(.*?)```"));
     test_file("warehouse.yaml", text_capture(example, "(?s)```yaml\n(.*?)```"));
     serve_program();
-    test_file("job.yaml", text("from: 127.0.0.1:%d\ntls: %s/target\ndb: %s\nlog-dir: logs\n", serve_port(), certificates(), database_uri(TARGET)));
-    const char *rows = "SELECT c.name, placed, loaded_on IS NOT NULL, p.name FROM sales.customers c, sales.orders, sales.products p";
+    test_file("job.yaml",
+              text("from: 127.0.0.1:%d\ntls: %s/target\ndb: %s\nlog-dir: logs\n", serve_port(), certificates(),
+                   database_uri(TARGET)));
+    const char *rows =
+        "SELECT c.name, placed, loaded_on IS NOT NULL, p.name FROM sales.customers c, sales.orders, sales.products p";
     cr_assert_eq(chdir(test_path(".")), 0);
 
     assert_exit(program_run("sh -e %s", test_file("first", text_capture(example, "(?s)```sh\n(.*?)```"))), 0);
     assert_value(TARGET, "Ada|2027-01-02|t|tea", "%s", rows);
 
-    sql(SOURCE, "UPDATE customers SET name = 'Bo'; UPDATE orders SET placed = '03/01/2027'; UPDATE products SET name = 'ink'");
-    Program *timers = program_run("sh -e %s", test_file("then", text_capture(example, "(?s)```sh\n.*?```sh\n(.*?)```")));
+    sql(SOURCE,
+        "UPDATE customers SET name = 'Bo'; UPDATE orders SET placed = '03/01/2027'; UPDATE products SET name = 'ink'");
+    Program *timers =
+        program_run("sh -e %s", test_file("then", text_capture(example, "(?s)```sh\n.*?```sh\n(.*?)```")));
     assert_exit(timers, 0);
     assert_value(TARGET, "Bo|2027-01-03|t|ink", "%s", rows);
     assert_contains(program_out(timers), "Plan daily was complete at ");

@@ -172,57 +172,65 @@ CREATE TABLE public.parent (
 CREATE TABLE public.tree (
     id integer
 );
-INSERT INTO longhaul.format VALUES (1);
-INSERT INTO longhaul.replcontrol VALUES ('BULKCOPY', 'old.public.child', 'COMPLETED', '2027-01-02-12:05:54', 'Count=2;RowidCache=(0,1) (0,2)', 1);
-INSERT INTO longhaul.replcontrol VALUES ('BULKCOPY', 'old.public.leaf', 'COMPLETED', '2027-01-02-12:05:54', 'Count=1;RowidCache=(0,1)', 2);
-INSERT INTO longhaul.replcontrol VALUES ('BULKCOPY', 'old.public.parent', 'COMPLETED', '2027-01-02-12:05:54', 'Count=4;RowidCache=(0,3) (0,4) (0,5)', 3);
-INSERT INTO longhaul.replproperties VALUES ('BULK_MAX_CACHE', '3');
-INSERT INTO longhaul.replqueue OVERRIDING SYSTEM VALUE VALUES (1, 'old', 'public.parent', '(0,5)', 0, 'W', '2027-01-02', '12:05:54', false, NULL, false, '{"id": "5"}', '{"id": "5"}', '23514', 'new row for relation "parent" violates check constraint "small"', 'Failing row contains (5).', 3, 0, 913325140254663372, -6570558828492632267);
-INSERT INTO longhaul.run OVERRIDING SYSTEM VALUE VALUES (1, 'db.example.org:7543', 'old', '7726180243308439612/16919/old', '{}', '{}', false, 'ENDED', true, '5a94c5076bb32d8d9289d1694233ddae', true, '2027-01-02 12:05:54.590899+00', 'pg_catalog, "$user", public, pg_catalog', 'Etc/UTC');
-INSERT INTO longhaul.runrange VALUES (1, 0, 0, '(0,1) (0,2)', 2, 2, 0, 6543075799301811093, -7403853545280373964, true);
-INSERT INTO longhaul.runrange VALUES (2, 0, 0, '(0,1)', 1, 1, 0, 6083476684793507503, 8772832817486248433, true);
-INSERT INTO longhaul.runrange VALUES (3, 0, 0, '(0,3) (0,4) (0,5)', 5, 4, 1, 409500157550183909, 7182559754784687584, true);
-INSERT INTO longhaul.runrange VALUES (4, 0, 0, '', 0, 0, 0, 0, 0, true);
-INSERT INTO longhaul.runtable OVERRIDING SYSTEM VALUE VALUES (2, 1, 0, 'public', 'leaf', '"public"."tree"', 'ONLY "public"."tree" 
-', '"id"', false, 'COPY (SELECT "id"::integer FROM ONLY "public"."tree" 
-) TO STDOUT (FORMAT binary)', 8192, false, 0, false, 'COMPLETED', 1, 0, false, 1, '2027-01-02 12:05:54.903281+00', '2027-01-02 12:05:54.909177+00');
-INSERT INTO longhaul.runtable OVERRIDING SYSTEM VALUE VALUES (1, 1, 0, 'public', 'child', '"public"."child"', 'ONLY "public"."child" 
-', '"id"', false, 'COPY (SELECT "id"::integer FROM ONLY "public"."child" 
-) TO STDOUT (FORMAT binary)', 8192, false, 0, false, 'COMPLETED', 2, 0, true, 1, '2027-01-02 12:05:54.894284+00', '2027-01-02 12:05:54.901635+00');
-INSERT INTO longhaul.runtable OVERRIDING SYSTEM VALUE VALUES (4, 1, 2, 'pg_catalog', 'pg_largeobject', '"pg_catalog"."pg_largeobject"', 'ONLY "pg_catalog"."pg_largeobject" 
-', '"start", "data", "owner", "acl", "comment"', false, 'COPY (SELECT "start"::bigint, "data"::bytea, "owner"::text, "acl"::text, "comment"::text FROM ONLY "pg_catalog"."pg_largeobject" 
-) TO STDOUT (FORMAT binary)', 0, false, 0, false, 'COMPLETED', 0, 0, false, 1, '2027-01-02 12:05:54.954598+00', '2027-01-02 12:05:54.955038+00');
-INSERT INTO longhaul.runtable OVERRIDING SYSTEM VALUE VALUES (3, 1, 0, 'public', 'parent', '"public"."parent"', 'ONLY "public"."parent" 
-', '"id"', false, 'COPY (SELECT "id"::integer FROM ONLY "public"."parent" 
-) TO STDOUT (FORMAT binary)', 8192, false, 0, false, 'COMPLETED', 4, 0, true, 1, '2027-01-02 12:05:54.911326+00', '2027-01-02 12:05:54.952931+00');
-INSERT INTO longhaul.schemastep VALUES (1, 0, 0, 'TABLE child in schema public', 'CREATE TABLE public.child (
-    id integer
-);
-ALTER TABLE public.child OWNER TO postgres;', 'table', 'public.child', 0, 'public', 'child', '', 'SKIPPED');
-INSERT INTO longhaul.schemastep VALUES (1, 1, 0, 'TABLE tree in schema public', 'CREATE TABLE public.tree (
-    id integer
-)
-PARTITION BY LIST (id);
-ALTER TABLE public.tree OWNER TO postgres;', 'table', 'public.tree', 0, 'public', 'tree', '', 'SKIPPED');
-INSERT INTO longhaul.schemastep VALUES (1, 2, 0, 'TABLE leaf in schema public', 'CREATE TABLE public.leaf (
-    id integer
-);
-ALTER TABLE public.leaf OWNER TO postgres;', 'table', 'public.leaf', 0, 'public', 'leaf', '', 'SKIPPED');
-INSERT INTO longhaul.schemastep VALUES (1, 3, 0, 'TABLE parent in schema public', 'CREATE TABLE public.parent (
-    id integer NOT NULL
-);
-ALTER TABLE public.parent OWNER TO postgres;', 'table', 'public.parent', 0, 'public', 'parent', '', 'SKIPPED');
-INSERT INTO longhaul.schemastep VALUES (1, 4, 0, 'TABLE ATTACH leaf in schema public', 'ALTER TABLE ONLY public.tree ATTACH PARTITION public.leaf DEFAULT;', '', '', 3, 'public', 'leaf', '', 'SKIPPED');
-INSERT INTO longhaul.schemastep VALUES (1, 5, 1, 'CONSTRAINT parent parent_pkey in schema public', 'ALTER TABLE ONLY public.parent
-    ADD CONSTRAINT parent_pkey PRIMARY KEY (id);', 'table constraint', 'parent_pkey on public.parent', 4, 'public', 'parent', '', 'SKIPPED');
-INSERT INTO longhaul.suspended VALUES ('foreign key child_id_fkey on public.child', 100, true, 'ALTER TABLE public.child ADD CONSTRAINT child_id_fkey FOREIGN KEY (id) REFERENCES public.parent(id) NOT VALID; COMMENT ON CONSTRAINT child_id_fkey ON public.child IS NULL;', 'ALTER TABLE public.child VALIDATE CONSTRAINT child_id_fkey;', '{public.child,public.parent}', 'SELECT DISTINCT format(''(%s)=%s'', ''id'', ROW(c.id)) AS key FROM public.child c WHERE ROW(c.id) IS NOT NULL AND NOT EXISTS (SELECT FROM public.parent p WHERE p.id OPERATOR(pg_catalog.=) c.id)');
-INSERT INTO public.child VALUES (1);
-INSERT INTO public.child VALUES (5);
-INSERT INTO public.parent VALUES (1);
-INSERT INTO public.parent VALUES (2);
-INSERT INTO public.parent VALUES (3);
-INSERT INTO public.parent VALUES (4);
-INSERT INTO public.tree VALUES (7);
+COPY longhaul.format (version) FROM stdin;
+1
+\.
+COPY longhaul.largeobject (objectid, databaseid) FROM stdin;
+\.
+COPY longhaul.progress (runid, updatedat, stage, wirebytes, wirerate, rowrate, secondsleft, bottleneck, linkdown, limitrate) FROM stdin;
+\.
+COPY longhaul.replcontrol (groupid, codeid, codeval1, codeval2, codeval3, tableid) FROM stdin;
+BULKCOPY	old.public.child	COMPLETED	2027-01-02-12:09:56	Count=2;RowidCache=(0,1) (0,2)	1
+BULKCOPY	old.public.leaf	COMPLETED	2027-01-02-12:09:56	Count=1;RowidCache=(0,1)	2
+BULKCOPY	old.public.parent	COMPLETED	2027-01-02-12:09:56	Count=4;RowidCache=(0,3) (0,4) (0,5)	3
+\.
+COPY longhaul.replproperties (propertyname, propertyvalue) FROM stdin;
+BULK_MAX_CACHE	3
+\.
+COPY longhaul.replqueue (sequence, srcdb, srctable, srcrecord, srctransid, eventtype, eventdate, eventtime, applied, outcome, waived, rowkey, rowdata, sqlstate, message, detail, tableid, firstpage, hashlow, hashhigh) FROM stdin;
+1	old	public.parent	(0,5)	0	W	2027-01-02	12:09:56	f	\N	f	{"id": "5"}	{"id": "5"}	23514	new row for relation "parent" violates check constraint "small"	Failing row contains (5).	3	0	913325140254663372	-6570558828492632267
+\.
+COPY longhaul.run (runid, address, export, databaseid, tables, excludes, noowner, state, hasended, lease, reconciled, snapshottime, searchpath, timezone) FROM stdin;
+1	db.example.org:7543	old	7726180243308439612/16919/old	{}	{}	f	ENDED	t	f5254cc81e02d9baaffc9463b3ce3502	t	2027-01-02 12:09:56.525856+00	pg_catalog, "$user", public, pg_catalog	Etc/UTC
+\.
+COPY longhaul.runrange (tableid, firstpage, endpage, rowidcache, rowsread, rowsloaded, rowsqueued, digestlow, digesthigh, done) FROM stdin;
+1	0	0	(0,1) (0,2)	2	2	0	6543075799301811093	-7403853545280373964	t
+2	0	0	(0,1)	1	1	0	6083476684793507503	8772832817486248433	t
+3	0	0	(0,3) (0,4) (0,5)	5	4	1	409500157550183909	7182559754784687584	t
+4	0	0		0	0	0	0	0	t
+\.
+COPY longhaul.runtable (tableid, runid, kind, schemaname, tablename, destination, scope, columns, astext, readback, sizebytes, mustempty, rowstoempty, mayreplace, state, rowsloaded, rangesleft, analyzed, share, startedat, updatedat) FROM stdin;
+2	1	0	public	leaf	"public"."tree"	ONLY "public"."tree" \n	"id"	f	COPY (SELECT "id"::integer FROM ONLY "public"."tree" \n) TO STDOUT (FORMAT binary)	8192	f	0	f	COMPLETED	1	0	f	1	2027-01-02 12:09:56.704953+00	2027-01-02 12:09:56.70561+00
+4	1	2	pg_catalog	pg_largeobject	"pg_catalog"."pg_largeobject"	ONLY "pg_catalog"."pg_largeobject" \n	"start", "data", "owner", "acl", "comment"	f	COPY (SELECT "start"::bigint, "data"::bytea, "owner"::text, "acl"::text, "comment"::text FROM ONLY "pg_catalog"."pg_largeobject" \n) TO STDOUT (FORMAT binary)	0	f	0	f	COMPLETED	0	0	f	1	2027-01-02 12:09:56.71426+00	2027-01-02 12:09:56.714644+00
+1	1	0	public	child	"public"."child"	ONLY "public"."child" \n	"id"	f	COPY (SELECT "id"::integer FROM ONLY "public"."child" \n) TO STDOUT (FORMAT binary)	8192	f	0	f	COMPLETED	2	0	t	1	2027-01-02 12:09:56.70168+00	2027-01-02 12:09:56.704507+00
+3	1	0	public	parent	"public"."parent"	ONLY "public"."parent" \n	"id"	f	COPY (SELECT "id"::integer FROM ONLY "public"."parent" \n) TO STDOUT (FORMAT binary)	8192	f	0	f	COMPLETED	4	0	t	1	2027-01-02 12:09:56.70582+00	2027-01-02 12:09:56.713254+00
+\.
+COPY longhaul.schemastep (runid, stepno, kind, title, statement, objecttype, objectidentity, partof, schemaname, tablename, constraintname, state) FROM stdin;
+1	0	0	TABLE child in schema public	CREATE TABLE public.child (\n    id integer\n);\n\n\nALTER TABLE public.child OWNER TO postgres;	table	public.child	0	public	child		SKIPPED
+1	1	0	TABLE tree in schema public	CREATE TABLE public.tree (\n    id integer\n)\nPARTITION BY LIST (id);\n\n\nALTER TABLE public.tree OWNER TO postgres;	table	public.tree	0	public	tree		SKIPPED
+1	2	0	TABLE leaf in schema public	CREATE TABLE public.leaf (\n    id integer\n);\n\n\nALTER TABLE public.leaf OWNER TO postgres;	table	public.leaf	0	public	leaf		SKIPPED
+1	3	0	TABLE parent in schema public	CREATE TABLE public.parent (\n    id integer NOT NULL\n);\n\n\nALTER TABLE public.parent OWNER TO postgres;	table	public.parent	0	public	parent		SKIPPED
+1	4	0	TABLE ATTACH leaf in schema public	ALTER TABLE ONLY public.tree ATTACH PARTITION public.leaf DEFAULT;			3	public	leaf		SKIPPED
+1	5	1	CONSTRAINT parent parent_pkey in schema public	ALTER TABLE ONLY public.parent\n    ADD CONSTRAINT parent_pkey PRIMARY KEY (id);	table constraint	parent_pkey on public.parent	4	public	parent		SKIPPED
+\.
+COPY longhaul.stage (tableid, batchno, packed) FROM stdin;
+\.
+COPY longhaul.suspended (object, stage, restored, restore, validation, reads, examples) FROM stdin;
+foreign key child_id_fkey on public.child	100	t	ALTER TABLE public.child ADD CONSTRAINT child_id_fkey FOREIGN KEY (id) REFERENCES public.parent(id) NOT VALID; COMMENT ON CONSTRAINT child_id_fkey ON public.child IS NULL;	ALTER TABLE public.child VALIDATE CONSTRAINT child_id_fkey;	{public.child,public.parent}	SELECT DISTINCT format('(%s)=%s', 'id', ROW(c.id)) AS key FROM public.child c WHERE ROW(c.id) IS NOT NULL AND NOT EXISTS (SELECT FROM public.parent p WHERE p.id OPERATOR(pg_catalog.=) c.id)
+\.
+COPY public.child (id) FROM stdin;
+1
+5
+\.
+COPY public.parent (id) FROM stdin;
+1
+2
+3
+4
+\.
+COPY public.tree (id) FROM stdin;
+7
+\.
 SELECT pg_catalog.setval('longhaul.replqueue_sequence_seq', 1, true);
 SELECT pg_catalog.setval('longhaul.run_runid_seq', 1, true);
 SELECT pg_catalog.setval('longhaul.runtable_tableid_seq', 4, true);
