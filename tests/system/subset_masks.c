@@ -178,6 +178,10 @@ SystemTest(subset_masks, that_fail_tell_only_the_sqlstate_and_the_place)
     serve_clinic("\"'P' || age\"", "CASE age WHEN 297 THEN name::int ELSE 0 END");
     ask_as_client("failing");
     assert_contains(run_discreetly("copy", 1), "a mask of public.patient failed with SQLSTATE 22P02");
+    serve_stop(SIGTERM);
+    serve_clinic("", "");
+    run_discreetly("copy", 0);
+    assert_clinic_arrived();
 }
 
 SystemTest(subset_masks, keep_what_their_functions_raise_at_the_source)
