@@ -1,5 +1,6 @@
 # Settings of longhaul-source.service: see longhaul-source(1). Remove the # before a key to set it.
 # "systemctl reload longhaul-source" applies db, exports and new certificates. The other keys need a restart.
+# "longhaul-source extract --config" reads db, subset, exports and the two timeouts from this file too.
 
 # The database to offer, as any libpq connection string. The agent runs as the user longhaul.
 # Keep passwords in /var/lib/longhaul/.pgpass.
