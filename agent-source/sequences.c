@@ -38,10 +38,16 @@ bool sequences_read(const Selection *selection, Session *session, WireCloseRespo
     FOR_ROWS(row, owners) {
         WireSequence *sequence = g_hash_table_lookup(by_oid, GUINT_TO_POINTER(row_oid(row, "sequence")));
         const Relation *table = selection_find(selection, row_oid(row, "relation"));
-        if (sequence && table && table->chosen && !sequence->table) {
-            sequence->table = wire_name(table->schema, table->name);
-            sequence->column = row_copy(row, "name");
+        if (!sequence || !table || !table->chosen)
+            continue;
+        if (sequence->table) {
+            sequence = wire_copy(sequence);
+            WIRE_ADD(response, sequences, sequence);
+            wire_free(sequence->table);
+            g_free(sequence->column);
         }
+        sequence->table = wire_name(table->schema, table->name);
+        sequence->column = row_copy(row, "name");
     }
     return owners != NULL;
 }

@@ -135,10 +135,9 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
     bool ended = run->id && run->state == RUN_ENDED;
     if (run->id && !ended && !job->rehearsal)
         watch_run(job->watch, run->id);
-    bool refresh = run->has_ended && job->options->refresh && *may_refresh && !job->run_is_foreign;
+    bool refresh = run->has_ended && job->options->refresh && *may_refresh;
     /* A service that starts again after a migration must not wipe what has become production. */
-    job->may_truncate =
-        job->options->truncate && !job->retrying && !job->run_is_foreign && (!run->has_ended || refresh);
+    job->may_truncate = job->options->truncate && !job->retrying && (!run->has_ended || refresh);
     *outcome = ATTEMPT_ENDED;
     if (run->state == RUN_DROPPING && job->retrying) {
         error_set(error, ERROR_REFUSED, "a run with --recreate was interrupted");
@@ -154,6 +153,7 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
     job->revising = run->id && run->loads && (refresh || job->syncing || run->redefined);
     if (run->id && !job->revising && !claims_renew(job, &table_gone, error))
         return false;
+    rebuilding_mark_reloads(job);
     Plan plan = PLAN_LOAD;
     bool needs_lease = run->state != RUN_FINISHING || job->syncing || refresh || job->revising || table_gone
         || has_table(run, restarts);
@@ -167,7 +167,7 @@ static bool advance(Job *job, bool *may_refresh, AttemptOutcome *outcome, GError
         *outcome = ATTEMPT_COVERED;
         return true;
     }
-    *may_refresh &= job->run_is_foreign;
+    *may_refresh = false;
     return work(job, error);
 }
 

@@ -92,7 +92,8 @@ static bool find_recorded(Job *job, const PGresult *runs, int *found, GError **e
 static int find_unfinished(Job *job, const PGresult *runs)
 {
     FOR_ROWS(row, runs) {
-        if (ledger_run_state(row) == RUN_ENDED || ledger_run_state(row) == RUN_SUPERSEDED)
+        if (ledger_run_state(row) == RUN_ENDED || ledger_run_state(row) == RUN_SUPERSEDED
+            || g_hash_table_contains(job->finished_runs, GINT_TO_POINTER(row_number(row, "RunID"))))
             continue;
         const char *name = row_text(row, "LoadName");
         job->run_is_foreign = *job->load_name && !g_str_equal(name, job->load_name);

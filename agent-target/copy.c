@@ -103,12 +103,58 @@ static void restore_suspended(Job *job, const GError *cause)
         log_warning("%s", failure->message);
 }
 
+/* Says how the job's run has ended, and sets `*whole`. */
+static bool conclude(Copy *copy, AttemptOutcome outcome, bool *whole, GError **error)
+{
+    Job *job = &copy->job;
+    *whole = verdict_write(job, outcome == ATTEMPT_WAS_OVER, copy->verdict);
+    choice_finish_run(job);
+    return outcome == ATTEMPT_WAS_OVER
+        || managed_record(job->session, job->run, *whole ? "complete" : "incomplete", error);
+}
+
+/*
+ * Another plan's unfinished run is resumed as a plain copy would, whatever this command may do to its own tables. If
+ * it cannot be finished, it must not keep this command's from running. Returns whether there is more to do.
+ */
+static bool attempt_foreign(Copy *copy, GError **error)
+{
+    Job *job = &copy->job;
+    const Job asked = *job;
+    TargetOptions plain = *job->options;
+    plain.truncate = plain.refresh = plain.recreate = plain.adopt = false;
+    plain.on_error = NULL;
+    plain.max_errors = -1;
+    job->options = &plain;
+    job->syncing = job->retrying = false;
+    AttemptOutcome outcome = ATTEMPT_WAS_OVER;
+    bool whole, ended = attempt_run(job, &(bool){false}, &outcome, error);
+    job->options = asked.options;
+    job->syncing = asked.syncing;
+    job->retrying = asked.retrying;
+    if (ended)
+        return outcome == ATTEMPT_DROPPED || conclude(copy, outcome, &whole, error);
+    if (may_try_again(copy, error))
+        return true;
+    restore_suspended(job, *error);
+    if (!error_is(*error, ERROR_FAILED) && !error_is(*error, ERROR_REFUSED))
+        return false;
+    log_warning("that run stays unfinished: %s", (*error)->message);
+    g_clear_error(error);
+    g_ptr_array_set_size(job->problems, 0);
+    choice_finish_run(job);
+    return true;
+}
+
 /* Returns whether there is more to do. */
 static bool attempt(Copy *copy, GError **error)
 {
     Job *job = &copy->job;
     AttemptOutcome outcome = ATTEMPT_WAS_OVER;
-    if (!begin_attempt(copy, error) || (job->run && !attempt_run(job, &copy->may_refresh, &outcome, error))) {
+    bool begun = begin_attempt(copy, error), whole = true;
+    if (begun && job->run_is_foreign)
+        return attempt_foreign(copy, error);
+    if (!begun || (job->run && !attempt_run(job, &copy->may_refresh, &outcome, error))) {
         if (may_try_again(copy, error))
             return true;
         restore_suspended(job, *error);
@@ -123,12 +169,9 @@ static bool attempt(Copy *copy, GError **error)
                         copy->verdict->len ? "" : "No rows from this source are waiting in ReplQueue.\n");
         return false;
     }
-    bool whole = verdict_write(job, outcome == ATTEMPT_WAS_OVER, copy->verdict);
+    bool more = conclude(copy, outcome, &whole, error) && (job->retrying || job->syncing);
     copy->status = whole ? copy->status : EXIT_INCOMPLETE;
-    choice_finish_run(job);
-    return (outcome == ATTEMPT_WAS_OVER
-            || managed_record(job->session, job->run, whole ? "complete" : "incomplete", error))
-        && (job->retrying || job->syncing || job->run_is_foreign);
+    return more;
 }
 
 static ExitStatus run_job(const TargetOptions *options, bool retrying, bool syncing, GError **error)

@@ -6,8 +6,12 @@
 
 Job job_new(const TargetOptions *options, Report *report, Link *link)
 {
-    return (Job){options, .report = report, .link = link, .problems = problems_new(),
-                 .finished_runs = g_hash_table_new(NULL, NULL)};
+    return (Job){options,
+                 .report = report,
+                 .link = link,
+                 .problems = problems_new(),
+                 .finished_runs = g_hash_table_new(NULL, NULL),
+                 .reloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
 void job_end_attempt(Job *job)
@@ -27,6 +31,7 @@ void job_clear(Job *job)
     job_end_attempt(job);
     g_ptr_array_unref(job->problems);
     g_hash_table_unref(job->finished_runs);
+    g_hash_table_unref(job->reloads);
 }
 
 bool job_raise_problem(Job *job, GError **error)

@@ -24,6 +24,9 @@ typedef struct {
     bool patterns_served; /* One of the finished runs had the command's patterns and load objects. */
     bool run_is_foreign;  /* The attempt is for another plan's unfinished run, which the command's own is to follow. */
 
+    GHashTable *reloads; /* The destinations that the next attempt is to load again, */
+    bool keeps_indexes;  /* with their indexes in place. */
+
     /* These belong to one attempt. A new connection to the database, or a new lease, begins another. */
     Session *session; /* It has the lock, and belongs to the main thread. */
     bool has_ledger;

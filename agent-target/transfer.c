@@ -9,6 +9,7 @@
 #include "agent-target/load/repair.h"
 #include "agent-target/load/replay.h"
 #include "agent-target/load/sequences.h"
+#include "agent-target/managed/basis.h"
 #include "agent-target/managed/failure.h"
 #include "agent-target/plan/plan.h"
 #include "agent-target/schema/rebuilding.h"
@@ -47,9 +48,9 @@ static bool prepare_tables(Job *job, Builder *builder, GError **error)
             return false;
     }
     if (!create_shaped_tables(job, error) || !suspension_begin(job->session, written, error)
-        || !drop_indexes(job, error)
+        || (!job->keeps_indexes && !drop_indexes(job, error))
         || (job->run->direct_db && !session_run(job->session, "DELETE FROM longhaul.Stage", error))
-        || !emptying_run(job->session, job->run, error))
+        || !emptying_run(job->session, job->run, error) || (job->keeps_indexes && !rebuilding_run(job, error)))
         return false;
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
@@ -182,12 +183,14 @@ bool transfer_run(Job *job, Builder *builder, GError **error)
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];
         reconciled &= !table->outdated;
+        table->lacks_basis = table_rows_read(table) == 0;
         if (table->state == TABLE_FAILED && !table->outdated)
             g_ptr_array_add(failed, table);
     }
     run_count_errors(job->run);
-    return (!reconciled || ledger_set_reconciled(job->session, job->run, error))
+    return (!reconciled || ledger_set_reconciled(job->session, job->run, true, error))
         && (failed->len == 0 || (prepare_tables(job, builder, error) && revive_tables(job, failed, error)))
         && load_tables(job, builder, failed->len > 0, error) && replay_queues(job, builder, error)
-        && generated_verify(job, error) && settle_tables(job, error) && close_lease(job, error);
+        && generated_verify(job, error) && settle_tables(job, error) && basis_confirm(job, error)
+        && close_lease(job, error);
 }

@@ -18,8 +18,8 @@ static void list_repairs(const Run *run, GString *text)
         if (table->rows_removed + table->rows_added == 0 || repaired++ >= LISTED_TABLES)
             continue;
         g_autofree char *label = log_printable(table_destination_label(table));
-        g_string_append_printf(text, "Repaired %s: %" PRIu64 " removed, %" PRIu64 " added.\n", label, table->rows_removed,
-                               table->rows_added);
+        g_string_append_printf(text, "Repaired %s: %" PRIu64 " removed, %" PRIu64 " added.\n", label,
+                               table->rows_removed, table->rows_added);
     }
     if (repaired > LISTED_TABLES)
         g_string_append_printf(text, "Repaired %zu more tables, as their logs say.\n", repaired - LISTED_TABLES);
@@ -34,7 +34,8 @@ void verdict_list_computed(const Run *run, const char *what, GString *text)
         if (table->computed->len == 0 || count++ >= LISTED_TABLES)
             continue;
         g_autofree char *columns = g_strjoinv(", ", (char **)table->computed->pdata);
-        g_autofree char *line = g_strdup_printf("%s: computed columns %s: %s", table_destination_label(table), what, columns);
+        g_autofree char *line =
+            g_strdup_printf("%s: computed columns %s: %s", table_destination_label(table), what, columns);
         g_autofree char *printable = log_printable(line);
         g_string_append_printf(text, "%s.\n", printable);
     }
@@ -54,17 +55,22 @@ bool verdict_write(const Job *job, bool was_over, GString *text)
     }
     g_autoptr(GString) missing = g_string_new(NULL);
     failed -= failure_list_skipped(run, missing);
-    assignment_list_held(run->loads, missing);
+    assignment_list_unsettled(run->loads, missing);
     bool whole = queued + failed + job->unfinished + missing->len == 0;
 
     list_repairs(run, text);
     if (job->syncing)
         verdict_list_computed(run, "are not compared, only computed for the rows that are loaded", text);
     g_autofree char *name = log_printable(run->export_name), *loads = log_printable(run->loads ? run->loads->name : "");
-    g_string_append_printf(text, "The copy of \"%s\"%s%s %s, as of the snapshot of %s.\n", name, *loads ? " by " : "", loads,
-                           !whole ? "is incomplete" : was_over ? "was already completed" : "is complete", run->snapshot_time);
+    g_string_append_printf(text, "The copy of \"%s\"%s%s %s, as of the snapshot of %s.\n", name, *loads ? " by " : "",
+                           loads,
+                           !whole         ? "is incomplete"
+                               : was_over ? "was already completed"
+                                          : "is complete",
+                           run->snapshot_time);
     if (failed)
-        g_string_append_printf(text, "Tables FAILED: %" PRIu64 ". Fix the cause or raise the cap, and copy again.\n", failed);
+        g_string_append_printf(text, "Tables FAILED: %" PRIu64 ". Fix the cause or raise the cap, and copy again.\n",
+                               failed);
     g_string_append(text, missing->str);
     if (queued)
         g_string_append_printf(text,
@@ -75,11 +81,14 @@ bool verdict_write(const Job *job, bool was_over, GString *text)
     if (job->unfinished)
         g_string_append_printf(text, "Keys or schema steps that failed, as reported above: %zu.\n", job->unfinished);
     if (waived)
-        g_string_append_printf(text, "Rows that were discarded from ReplQueue, and are not here: %" PRIu64 ".\n", waived);
+        g_string_append_printf(text, "Rows that were discarded from ReplQueue, and are not here: %" PRIu64 ".\n",
+                               waived);
     if (was_over)
-        g_string_append(text,
-                        job->options->direct ? "Nothing was changed. copy --refresh loads it anew.\n"
-                        : "Nothing was changed. verify compares it with the source as it is now, sync brings it up to "
-                        "date, and copy --refresh loads it anew.\n");
+        g_string_append(
+            text,
+            job->options->direct
+                ? "Nothing was changed. copy --refresh loads it anew.\n"
+                : "Nothing was changed. verify compares it with the source as it is now, sync brings it up to "
+                  "date, and copy --refresh loads it anew.\n");
     return whole;
 }

@@ -8,4 +8,5 @@ FROM (SELECT objid, refobjid, refobjsubid, true FROM pg_depend
       WHERE refclassid = 'pg_class'::regclass) AS use (sequence, relation, place, owns)
 JOIN pg_sequence ON seqrelid = sequence
 JOIN pg_attribute ON attrelid = relation AND attnum = place
-ORDER BY owns DESC, relation
+GROUP BY sequence, relation, attname
+ORDER BY bool_or(owns) DESC, relation

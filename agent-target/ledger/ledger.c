@@ -247,10 +247,11 @@ bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, 
     return session_run(session, "COMMIT", error);
 }
 
-bool ledger_set_reconciled(Session *session, Run *run, GError **error)
+bool ledger_set_reconciled(Session *session, Run *run, bool reconciled, GError **error)
 {
-    run->reconciled = true;
-    return session_runf(session, error, "UPDATE longhaul.Run SET Reconciled = true WHERE RunID = %d", run->id);
+    run->reconciled = reconciled;
+    return session_execute(session, "UPDATE longhaul.Run SET Reconciled = $2 WHERE RunID = $1",
+                           PARAMS(NUMBER(run->id), BOOLEAN(reconciled)), error);
 }
 
 /* The savepoint gives the ranges' rows an xmin that is newer than that of any row written before it. */
@@ -261,7 +262,7 @@ static bool begin_bookkeeping(Session *session, GError **error)
 
 bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError **error)
 {
-    g_autoptr(Bulk) figures = bulk_new(11);
+    g_autoptr(Bulk) figures = bulk_new(12);
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
         size_t left = 0;
@@ -273,7 +274,8 @@ bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError 
                  PARAMS(NUMBER(table->id), table->column_list, BOOLEAN(table->as_text), table->readback,
                         NUMBER(table->size_bytes), NUMBER(table_rows_loaded(table)), NUMBER(left),
                         TABLE_STATES[table->state], BOOLEAN(table->analyzed),
-                        g_ascii_dtostr(share, sizeof share, table_share(table)), table->transform));
+                        g_ascii_dtostr(share, sizeof share, table_share(table)), table->transform,
+                        BOOLEAN(table->awaits_repair)));
     }
     return begin_bookkeeping(session, error)
         && session_execute(session, SQL_TABLES_REWRITE, bulk_parameters(figures), error)

@@ -19,8 +19,8 @@ MUST_CHECK Run *ledger_read_run(Session *session, Row listed, GError **error);
  */
 MUST_CHECK bool ledger_begin_lease(Session *session, Run *run, const WireCatalog *catalog, GError **error);
 
-/* Records that every table holds under the run's lease, so that it can be resumed under it without a comparison. */
-MUST_CHECK bool ledger_set_reconciled(Session *session, Run *run, GError **error);
+/* Records whether every table holds under the run's lease, so that it can be resumed under it without a comparison. */
+MUST_CHECK bool ledger_set_reconciled(Session *session, Run *run, bool reconciled, GError **error);
 
 /* Records the ranges of tables that were compared, and any repair of them, and commits the session's transaction. */
 MUST_CHECK bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError **error);

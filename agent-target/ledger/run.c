@@ -27,6 +27,7 @@ static void table_free(void *data)
     g_free(table->insert);
     g_free(table->insert_end);
     g_free(table->creation);
+    g_free(table->foreign_basis);
     g_free(table->destination_label);
     wire_free(table->place);
     g_ptr_array_unref(table->inputs);
@@ -57,6 +58,7 @@ Run *run_new(void)
     run->steps = g_ptr_array_new_with_free_func(step_free);
     run->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     run->released_ids = g_array_new(false, false, sizeof(int));
+    run->left_out = g_ptr_array_new_with_free_func(wire_free);
     run->max_errors = UINT64_MAX;
     return run;
 }
@@ -76,6 +78,7 @@ void run_free(Run *run)
     g_ptr_array_unref(run->steps);
     g_hash_table_unref(run->by_name);
     g_array_unref(run->released_ids);
+    g_ptr_array_unref(run->left_out);
     g_clear_pointer(&run->loads, loads_free);
     g_clear_pointer(&run->order, order_free);
     g_free(run);

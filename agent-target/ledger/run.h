@@ -82,8 +82,11 @@ struct Table {
     bool truncatable;
     bool restart; /* Its ranges are new, and the ledger does not have them yet. */
 
-    bool retransformed; /* The rows at its destination are not those of this transform. */
-    bool released;      /* It is about to leave the run. */
+    bool retransformed;      /* The rows at its destination are not those of this transform. */
+    bool stale;              /* Its basis has moved. */
+    char *foreign_basis;     /* The ids of other runs' tables in that, as an array's text. */
+    atomic_bool lacks_basis; /* It is to be recorded before the first row. */
+    bool released;           /* It is about to leave the run. */
 
     OrderNode *node;
     unsigned level; /* It waits only for tables of lower levels. */
@@ -130,6 +133,7 @@ struct Run {
     bool redefined;        /* They are not those that the ledger has. */
     bool steps_revised;    /* Nor are its steps. */
     GArray *released_ids;  /* Of the tables that it no longer has, and the ledger still does. */
+    GPtrArray *left_out;   /* Of WireTable: what the source offers under the lease, and it does not take. */
     Order *order;          /* Known only under a lease. */
     const char *direct_db; /* For a direct copy, the connection string. */
     uint64_t max_errors;

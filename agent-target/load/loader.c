@@ -5,6 +5,7 @@
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/large_objects.h"
 #include "agent-target/load/writer.h"
+#include "agent-target/managed/basis.h"
 #include "agent-target/managed/failure.h"
 #include "agent-target/pool.h"
 #include "common/base/log.h"
@@ -85,7 +86,8 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
     g_autoptr(GArray) rejects = rejects_new();
     size_t end = MIN(loader->pending->count, *first + CHECKPOINT_ROWS);
 
-    bool written = sifter_prepare(loader->session, job->run, error)
+    bool written = (!atomic_exchange(&table->lacks_basis, false) || basis_record(loader->session, table, error))
+        && sifter_prepare(loader->session, job->run, error)
         && (table_is_large_objects(table)
                 ? large_objects_write(loader->session, job->run, table, loader->pending, *first, &end, error)
                 : sifter_write(&loader->sifter, loader->session, table, loader->pending, *first, &end, cap, rejects,

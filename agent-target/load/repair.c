@@ -6,6 +6,7 @@
 #include "agent-target/compare/staging.h"
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/large_objects.h"
+#include "agent-target/managed/basis.h"
 #include "agent-target/managed/failure.h"
 #include "agent-target/managed/order.h"
 #include "agent-target/schema/suspension.h"
@@ -217,6 +218,15 @@ static const Table *find_cause_of_skip(const GPtrArray *tables)
     return NULL;
 }
 
+static bool record_bases(Job *job, const GPtrArray *tables, GError **error)
+{
+    for (size_t i = 0; i < tables->len; i++) {
+        if (!basis_record(job->session, tables->pdata[i], error))
+            return false;
+    }
+    return true;
+}
+
 static bool repair_linked(Job *job, const GPtrArray *differences, GError **error)
 {
     g_autoptr(Readable) readable = readable_new(job->options->db, NULL, job->session);
@@ -240,7 +250,7 @@ static bool repair_linked(Job *job, const GPtrArray *differences, GError **error
     }
     for (size_t i = 0; !applied && i < tables->len; i++)
         failure_spread(job, tables->pdata[i]);
-    return applied || fail_linked(job, tables, failure, error);
+    return applied ? record_bases(job, tables, error) : fail_linked(job, tables, failure, error);
 }
 
 static int compare_differences(const void *first, const void *second)

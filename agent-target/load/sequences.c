@@ -44,10 +44,13 @@ static Fate find_fate(const Run *run, GHashTable *tables, const WireSequence *se
 GPtrArray *sequences_list_plain(const Run *run, const WireCloseResponse *closing)
 {
     g_autoptr(GHashTable) tables = index_tables(run);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GPtrArray *plain = g_ptr_array_new();
     for (size_t i = 0; i < closing->n_sequences; i++) {
         const Table *table = NULL;
-        if (find_fate(run, tables, closing->sequences[i], &table) == FATE_PLAIN)
+        const WireName *name = closing->sequences[i]->name;
+        if (find_fate(run, tables, closing->sequences[i], &table) == FATE_PLAIN
+            && g_hash_table_add(seen, sql_qualified(name->schema, name->name)))
             g_ptr_array_add(plain, closing->sequences[i]);
     }
     return plain;

@@ -1,6 +1,7 @@
 #include "agent-target/managed/assignment.h"
 
 #include "agent-target/plan/access.h"
+#include "agent-target/sql.h"
 #include "common/base/log.h"
 #include "common/base/problems.h"
 
@@ -9,6 +10,7 @@ enum {
 };
 
 #define HELD "held back"
+#define LEFT_OVER "left over"
 
 typedef struct {
     Job *job;
@@ -35,9 +37,9 @@ static bool has_name(GHashTable *names, const WireName *name)
     return g_hash_table_contains(names, text);
 }
 
-static bool is_held(const json_t *entry)
+static bool has_state(const json_t *entry, const char *state)
 {
-    return g_strcmp0(json_text(entry, "state"), HELD) == 0;
+    return g_strcmp0(json_text(entry, "state"), state) == 0;
 }
 
 static void recall(const Assignment *assignment)
@@ -47,7 +49,8 @@ static void recall(const Assignment *assignment)
     for (size_t i = 0; i < run->loads->objects->len; i++) {
         FOR_JSON(entry, load_list(run->loads->objects->pdata[i], "tables"))
         {
-            if (!is_held(entry) && json_text(entry, "table") && json_text(entry, "into")) {
+            if (!has_state(entry, HELD) && !has_state(entry, LEFT_OVER) && json_text(entry, "table")
+                && json_text(entry, "into")) {
                 g_hash_table_add(assignment->known, g_strdup(json_text(entry, "table")));
                 g_hash_table_add(assignment->places, g_strdup(json_text(entry, "into")));
             }
@@ -79,25 +82,27 @@ static bool glance(Session *session, void *data, GError **error)
 }
 
 /* One that cannot be read may hold rows too. */
-static bool may_hold_rows(const Assignment *assignment, const WireName *place)
+static bool may_hold_rows(const Assignment *assignment, const char *relation)
 {
-    g_autofree char *relation = sql_qualified(place->schema, place->name);
     g_autoptr(GError) failure = NULL;
     Glance taken = {relation};
-    if (has_name(assignment->places, place))
-        return false;
     if (access_read(assignment->job->session, assignment->job->run, relation, glance, &taken, &failure))
         return taken.has_rows;
     return !error_has_sqlstate(failure, "42P01") && !error_has_sqlstate(failure, "3F000");
 }
 
+static bool is_taken(const Assignment *assignment, const LoadObject *object, const WireName *name)
+{
+    g_autoptr(WireName) place = load_place(object, name);
+    g_autofree char *relation = sql_qualified(place->schema, place->name);
+    return !has_name(assignment->places, place) && may_hold_rows(assignment, relation);
+}
+
 static bool must_be_held(const Assignment *assignment, const LoadObject *object, const WireTable *table)
 {
-    g_autoptr(WireName) place = load_place(object, table->name);
-    g_autoptr(WireName) root = table->root ? load_place(object, table->root) : NULL;
     return !load_is_named(object)
-        && (may_hold_rows(assignment, place)
-            || (root && !has_name(assignment->trees, table->root) && may_hold_rows(assignment, root)));
+        && (is_taken(assignment, object, table->name)
+            || (table->root && !has_name(assignment->trees, table->root) && is_taken(assignment, object, table->root)));
 }
 
 static json_t *entry_new(const WireName *name, const WireName *place, const char *state)
@@ -136,24 +141,65 @@ static void check_idle(const Assignment *assignment, const LoadObject *object)
     g_ptr_array_add(job->problems, problem);
 }
 
-/* Leaves in each object's `tables` those that the source still has and that were not held back. */
-static void sweep(const Assignment *assignment, GHashTable *present)
+/* A partition that has gone from the source still gives its rows to a root that the run loads. */
+static bool is_left_over(const Assignment *assignment, const json_t *entry, GHashTable *roots)
 {
-    const Loads *loads = assignment->job->run->loads;
+    g_autoptr(Pattern) into = json_text(entry, "into") ? pattern_new(json_text(entry, "into"), NULL) : NULL;
+    if (g_hash_table_size(roots) == 0 || !into || !pattern_schema(into) || !pattern_table(into))
+        return false;
+    g_autofree char *place = sql_qualified(pattern_schema(into), pattern_table(into));
+    g_autoptr(PGresult) root = session_query(assignment->job->session, SQL_ROOT_OF, PARAMS(place), NULL);
+    g_autofree char *name =
+        PQntuples(root) > 0 ? name_text(row_text(first_row(root), "schema"), row_text(first_row(root), "name")) : NULL;
+    return name && g_hash_table_contains(roots, name) && may_hold_rows(assignment, place);
+}
+
+static bool had_table(const Run *run, const char *name)
+{
+    g_autoptr(Pattern) pattern = pattern_new(name, NULL);
+    return pattern && pattern_schema(pattern) && pattern_table(pattern)
+        && run_find_table(run, pattern_schema(pattern), pattern_table(pattern));
+}
+
+/* Returns whether the entry stays. Under --table or --exclude, a table may be there without being in the catalog. */
+static bool sweep_entry(const Assignment *assignment, json_t *entry, GHashTable *present, GHashTable *roots,
+                        GPtrArray *gone)
+{
+    const Run *run = assignment->job->run;
+    const char *name = json_text(entry, "table");
+    bool was_left_over = has_state(entry, LEFT_OVER);
+    if (!name || has_state(entry, HELD) || g_hash_table_contains(present, name))
+        return name && !has_state(entry, HELD) && !was_left_over;
+    if (!was_left_over && run->patterns->len + run->excludes->len > 0 && !had_table(run, name))
+        return true;
+    if (!was_left_over)
+        g_ptr_array_add(gone, g_strdup(name));
+    json_object_set_new(entry, "state", json_string(LEFT_OVER));
+    return is_left_over(assignment, entry, roots);
+}
+
+static void sweep(const Assignment *assignment)
+{
+    const Run *run = assignment->job->run;
+    const WireCatalog *catalog = assignment->job->source->catalog;
+    g_autoptr(GHashTable) present = names_new(), roots = names_new();
     g_autoptr(GPtrArray) gone = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < loads->objects->len; i++) {
-        json_t *tables = load_list(loads->objects->pdata[i], "tables");
+    for (size_t i = 0; i < catalog->n_tables; i++) {
+        const WireTable *table = catalog->tables[i];
+        g_autoptr(WireName) root =
+            table->whole_tree && table->root ? load_place(run_find_load(run, table), table->root) : NULL;
+        g_hash_table_add(present, name_text(table->name->schema, table->name->name));
+        if (root)
+            g_hash_table_add(roots, name_text(root->schema, root->name));
+    }
+    for (size_t i = 0; i < run->loads->objects->len; i++) {
+        json_t *tables = load_list(run->loads->objects->pdata[i], "tables");
         for (size_t j = json_array_size(tables); j-- > 0;) {
-            const json_t *entry = json_array_get(tables, j);
-            const char *name = json_text(entry, "table");
-            bool has_gone = name && !g_hash_table_contains(present, name);
-            if (has_gone)
-                g_ptr_array_add(gone, g_strdup(name));
-            if (has_gone || is_held(entry))
+            if (!sweep_entry(assignment, json_array_get(tables, j), present, roots, gone))
                 json_array_remove(tables, j);
         }
     }
-    announce(loads, gone, "has gone from the source, and stays as it is at the target", "have gone");
+    announce(run->loads, gone, "has gone from the source", "have gone");
 }
 
 static void hold_back(LoadObject *object, const WireTable *table)
@@ -164,33 +210,60 @@ static void hold_back(LoadObject *object, const WireTable *table)
     json_array_append_new(load_list(object, "tables"), entry_new(table->name, place, HELD));
 }
 
-static bool assign(const Assignment *assignment, GError **error)
+static bool any_covers(const Loads *loads, const WireTable *table)
 {
-    const Run *run = assignment->job->run;
+    for (size_t i = 0; i < loads->objects->len; i++) {
+        if (loads_pattern_covers(((const LoadObject *)loads->objects->pdata[i])->pattern, table))
+            return true;
+    }
+    return false;
+}
+
+/* Takes over `table`. The rest of its partition tree is then no longer whole. */
+static void leave_out(Run *run, WireTable *table, GHashTable *broken_trees)
+{
+    if (table->root)
+        g_hash_table_add(broken_trees, name_text(table->root->schema, table->root->name));
+    g_ptr_array_add(run->left_out, table);
+}
+
+static void assign(const Assignment *assignment, GHashTable *broken_trees)
+{
+    Run *run = assignment->job->run;
     WireCatalog *catalog = assignment->job->source->catalog;
     g_autoptr(GPtrArray) appeared = g_ptr_array_new_with_free_func(g_free);
-    size_t kept = 0, strays = 0;
+    size_t kept = 0;
     for (size_t i = 0; i < catalog->n_tables; i++) {
         WireTable *table = catalog->tables[i];
-        LoadObject *object = table->kind == TABLE_KIND(LARGE_OBJECTS) ? NULL : loads_match(run->loads, table);
+        LoadObject *object = (LoadObject *)run_find_load(run, table);
         bool is_new = object && run->loads->has_run && !run->read_only && !has_name(assignment->known, table->name);
-        strays += !object && table->kind == TABLE_KIND(ORDINARY) && run->patterns->len == 0;
+        bool held = is_new && must_be_held(assignment, object, table);
         g_hash_table_add(assignment->busy, object);
         if (is_new)
             g_ptr_array_add(appeared, name_text(table->name->schema, table->name->name));
-        if (is_new && must_be_held(assignment, object, table)) {
+        if (held)
             hold_back(object, table);
-            wire_free(table);
-        } else {
+        if (held || (!object && run->loads->plan && table->kind != TABLE_KIND(LARGE_OBJECTS)))
+            leave_out(run, table, broken_trees);
+        else
             catalog->tables[kept++] = table;
-        }
     }
     catalog->n_tables = kept;
     announce(run->loads, appeared, "is new since the last run", "are new");
-    if (strays == 0)
-        return true;
-    error_set(error, ERROR_REFUSED, "the source does not say which load objects %zu of its tables belong to", strays);
-    return error_set_hint(error, "Upgrade longhaul-source to the version of this program.");
+}
+
+/* A source that does not name its tables' ancestors sends partitions that no pattern seems to match. */
+static bool check_lineage(const Run *run, const WireCatalog *catalog, GError **error)
+{
+    for (size_t i = 0; run->patterns->len == 0 && i < catalog->n_tables; i++) {
+        const WireTable *table = catalog->tables[i];
+        if (table->kind != TABLE_KIND(ORDINARY) || run_find_load(run, table) || any_covers(run->loads, table))
+            continue;
+        error_set(error, ERROR_REFUSED, "the source does not say which load object %s.%s belongs to",
+                  table->name->schema, table->name->name);
+        return error_set_hint(error, "Upgrade longhaul-source to the version of this program.");
+    }
+    return true;
 }
 
 bool assignment_make(Job *job, GError **error)
@@ -199,15 +272,17 @@ bool assignment_make(Job *job, GError **error)
     const WireCatalog *catalog = job->source->catalog;
     if (!loads)
         return true;
-    g_autoptr(GHashTable) known = names_new(), places = names_new(), trees = names_new(), present = names_new();
+    if (!check_lineage(job->run, catalog, error))
+        return false;
+    g_autoptr(GHashTable) known = names_new(), places = names_new(), trees = names_new(), broken_trees = names_new();
     g_autoptr(GHashTable) busy = g_hash_table_new(NULL, NULL);
     Assignment assignment = {job, known, places, trees, busy};
-    for (size_t i = 0; i < catalog->n_tables; i++)
-        g_hash_table_add(present, name_text(catalog->tables[i]->name->schema, catalog->tables[i]->name->name));
     recall(&assignment);
-    sweep(&assignment, present);
-    if (!assign(&assignment, error))
-        return false;
+    sweep(&assignment);
+    assign(&assignment, broken_trees);
+    for (size_t i = 0; i < catalog->n_tables; i++)
+        catalog->tables[i]->whole_tree &=
+            !catalog->tables[i]->root || !has_name(broken_trees, catalog->tables[i]->root);
     for (size_t i = 0; i < loads->objects->len; i++)
         check_idle(&assignment, loads->objects->pdata[i]);
     return true;
@@ -227,64 +302,76 @@ static void note_state(json_t *entry, const Table *table)
     json_object_set_new(entry, "errors", json_integer((json_int_t)table->errors));
 }
 
-/* Without a lease the tables do not know their objects, but the objects still know their tables. */
-static void update_states(const Run *run)
+/* Under a lease, a table's entry is made anew for the object that it has now. */
+static void update_entries(const Run *run, const LoadObject *object, GHashTable *by_name)
 {
-    g_autoptr(GHashTable) by_name = names_new();
-    for (size_t i = 0; i < run->tables->len; i++) {
-        Table *table = run->tables->pdata[i];
-        g_hash_table_insert(by_name, name_text(table->schema, table->name), table);
+    json_t *kept = json_array();
+    FOR_JSON(entry, load_list(object, "tables"))
+    {
+        void *table = NULL;
+        bool known =
+            json_text(entry, "table") && g_hash_table_lookup_extended(by_name, json_text(entry, "table"), NULL, &table);
+        if (table)
+            note_state(entry, table);
+        if (!run->order || !known || has_state(entry, HELD))
+            json_array_append(kept, entry);
     }
-    for (size_t i = 0; i < run->loads->objects->len; i++) {
-        FOR_JSON(entry, load_list(run->loads->objects->pdata[i], "tables"))
-        {
-            const Table *table =
-                json_text(entry, "table") ? g_hash_table_lookup(by_name, json_text(entry, "table")) : NULL;
-            if (table)
-                note_state(entry, table);
-        }
-    }
+    json_object_set_new(object->json, "tables", kept);
 }
 
 void assignment_note_tables(const Run *run)
 {
-    for (size_t i = 0; run->order && i < run->loads->objects->len; i++) {
-        const LoadObject *object = run->loads->objects->pdata[i];
-        json_t *held = json_array();
-        FOR_JSON(entry, load_list(object, "tables"))
-        {
-            if (is_held(entry))
-                json_array_append(held, entry);
-        }
-        json_object_set_new(object->json, "tables", held);
+    g_autoptr(GHashTable) by_name = names_new();
+    for (size_t i = 0; i < run->left_out->len; i++) {
+        const WireName *name = ((const WireTable *)run->left_out->pdata[i])->name;
+        g_hash_table_insert(by_name, name_text(name->schema, name->name), NULL);
     }
+    for (size_t i = 0; i < run->tables->len; i++) {
+        Table *table = run->tables->pdata[i];
+        g_hash_table_insert(by_name, name_text(table->schema, table->name), table);
+    }
+    for (size_t i = 0; i < run->loads->objects->len; i++)
+        update_entries(run, run->loads->objects->pdata[i], by_name);
     for (size_t i = 0; run->order && i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
-        if (table->load)
-            json_array_append_new(load_list(table->load, "tables"), entry_new(table->source->name, table->place, ""));
+        json_t *entry = table->load ? entry_new(table->source->name, table->place, "") : NULL;
+        if (entry) {
+            note_state(entry, table);
+            json_array_append_new(load_list(table->load, "tables"), entry);
+        }
     }
     run->loads->has_run = true;
-    update_states(run);
 }
 
-size_t assignment_list_held(const Loads *loads, GString *text)
+static size_t list_state(const Loads *loads, const char *state, GString *text)
 {
     size_t count = 0;
-    for (size_t i = 0; loads && i < loads->objects->len; i++) {
+    for (size_t i = 0; i < loads->objects->len; i++) {
         FOR_JSON(entry, load_list(loads->objects->pdata[i], "tables"))
         {
-            if (!is_held(entry) || count++ >= NAMED_TABLES)
+            if (!has_state(entry, state) || count++ >= NAMED_TABLES)
                 continue;
             g_autofree char *table = log_printable(json_text(entry, "table"));
             g_autofree char *into = log_printable(json_text(entry, "into"));
-            g_string_append_printf(text, "Held back: %s is new, and %s holds rows at the target.\n", table, into);
+            g_string_append_printf(
+                text,
+                g_str_equal(state, HELD)
+                    ? "Held back: %s is new, and %s holds rows at the target.\n"
+                    : "Left over: %s has gone from the source, and the partition %s still holds its rows.\n",
+                table, into);
         }
     }
     if (count > NAMED_TABLES)
         g_string_append_printf(text, "So are %zu more tables.\n", count - NAMED_TABLES);
-    if (count > 0)
+    return count;
+}
+
+void assignment_list_unsettled(const Loads *loads, GString *text)
+{
+    if (loads && list_state(loads, HELD, text) > 0)
         g_string_append_printf(text, "To replace those rows, %s, and use --truncate or --adopt.\n",
                                loads->plan ? "add the table by name with \"plan add --object\""
                                            : "name the table in a load configuration");
-    return count;
+    if (loads && list_state(loads, LEFT_OVER, text) > 0)
+        g_string_append(text, "Drop, empty or detach it, so that its root is equal to the source's.\n");
 }

@@ -5,13 +5,13 @@
 
 /*
  * Refuses an object that names a table which the source never had, and says which tables have appeared or gone since
- * the last run. A table that a pattern has newly matched, and that holds rows at the target, is held back: it is taken
- * out of the job's catalog.
+ * the last run. A table that a pattern has newly matched, and that holds rows at the target, is held back. Such
+ * tables, and those that a plan does not take, are moved from the job's catalog to the run's `left_out`.
  */
 MUST_CHECK bool assignment_make(Job *job, GError **error);
 
 /* Brings each object's `tables` up to date with the run. */
 void assignment_note_tables(const Run *run);
 
-/* Appends a line for each table that is held back, and returns how many they are. */
-size_t assignment_list_held(const Loads *loads, GString *text);
+/* Appends a line for each table that is held back, and each partition that has gone from the source alone. */
+void assignment_list_unsettled(const Loads *loads, GString *text);

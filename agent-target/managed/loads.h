@@ -26,8 +26,9 @@ static inline const char *json_text(const json_t *object, const char *key)
 
 typedef struct {
     /*
-     * The keys of an entry of a load configuration, with `configuration` and `on_error`. Once it has run, `tables`
-     * lists what it matched, each with `table`, `into`, `state`, `rows` and `errors`.
+     * The keys of an entry of a load configuration, with `configuration` and `on_error`, and `like` if it has its
+     * definition from the entry with that pattern. Once it has run, `tables` lists what it matched, each with `table`,
+     * `into`, `state`, `rows` and `errors`.
      */
     json_t *json;
     const char *table;
@@ -41,6 +42,11 @@ typedef struct {
     bool has_run; /* So a table that no object has matched before is news. */
     GPtrArray *objects;
     GHashTable *by_table;
+    /*
+     * A plan's load configurations by name, each as Loads of all its patterns. An object takes only the tables that
+     * it would take in its file, or else a pattern would load what another entry transforms as it is.
+     */
+    GHashTable *configurations;
 } Loads;
 
 /* Takes over `name`. */
@@ -50,6 +56,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loads, loads_free)
 
 /* Adds the object that `json` describes, and keeps a reference to that. Refuses one that makes no sense. */
 MUST_CHECK bool loads_add(Loads *loads, json_t *json, GError **error);
+
+/* Notes the patterns of a file, which has objects, in place of those of the same name. */
+void loads_note_configuration(Loads *loads, const Loads *file);
+
+/* Gives `loads` the configurations of `from`. */
+void loads_share_configurations(Loads *loads, const Loads *from);
 
 /* As the ledger stores them, and back. */
 char *loads_print(const Loads *loads);
@@ -61,7 +73,8 @@ bool loads_agree(const Loads *first, const Loads *second);
 /* The object with this pattern, however it is spelled, or NULL. */
 LoadObject *loads_find(const Loads *loads, const LoadObject *like);
 
-/* The object for a table: the one that names it, else one that names its nearest ancestor, else the first to match. */
+/* The object for a table: the one that names it, else one that names its nearest ancestor, else the first to match.
+ * NULL if none takes it. */
 LoadObject *loads_match(const Loads *loads, const WireTable *table);
 
 /* Whether the pattern matches the table or one of its ancestors. */

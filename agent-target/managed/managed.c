@@ -54,7 +54,7 @@ void managed_redefine(Run *run, Loads *loads)
     for (size_t i = 0; i < loads->objects->len; i++) {
         LoadObject *object = loads->objects->pdata[i];
         json_t *tables = load_list(loads_find(run->loads, object), "tables");
-        if (tables)
+        if (tables && !load_list(object, "tables"))
             json_object_set(object->json, "tables", tables);
     }
     loads->has_run |= run->loads->has_run;

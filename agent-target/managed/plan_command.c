@@ -5,6 +5,7 @@
 #include "agent-target/managed/plan_edit.h"
 #include "agent-target/managed/plan_view.h"
 #include "agent-target/managed/plans.h"
+#include "agent-target/schema/suspension.h"
 #include "common/base/log.h"
 
 enum {
@@ -70,15 +71,26 @@ static bool list(const Request *request, GError **error)
     return plan_view_list(request->session, request->options, error);
 }
 
-/* Its run stays on record, since that says whose rows the tables hold. */
+#define UNFINISHED_RUN "LoadName = 'plan ' || $1 AND State IN ('LOADING', 'FINISHING')"
+
+/* Its run stays on record, since that says whose rows the tables hold. An unfinished one is given up. */
 static bool drop(const Request *request, GError **error)
 {
-    g_autoptr(PGresult) found = plans_list(request->session, request->name, error);
-    g_string_append(request->text, "Dropped. Its tables are as they were.");
-    return found && session_run(request->session, "BEGIN", error)
-        && session_execute(request->session, "DELETE FROM longhaul.ExecutionPlan WHERE PlanName = $1",
-                           PARAMS(request->name), error)
-        && store_commit_durably(request->session, error);
+    Session *session = request->session;
+    Parameters name = PARAMS(request->name);
+    g_autoptr(PGresult) found = plans_list(session, request->name, error);
+    g_autoptr(PGresult) runs =
+        found ? session_query(session, "SELECT FROM longhaul.Run WHERE " UNFINISHED_RUN, name, error) : NULL;
+    bool unfinished = PQntuples(runs) > 0;
+    size_t still_suspended = 0;
+    g_string_append(request->text,
+                    unfinished ? "Dropped, with its unfinished run." : "Dropped. Its tables are as they were.");
+    return runs
+        && (!unfinished || (store_lock(session, 0, 0, error) && suspension_end(session, &still_suspended, error)))
+        && session_run(session, "BEGIN", error)
+        && session_execute(session, "UPDATE longhaul.Run SET State = 'SUPERSEDED' WHERE " UNFINISHED_RUN, name, error)
+        && session_execute(session, "DELETE FROM longhaul.ExecutionPlan WHERE PlanName = $1", name, error)
+        && store_commit_durably(session, error);
 }
 
 typedef struct {

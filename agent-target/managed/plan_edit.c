@@ -88,6 +88,8 @@ static json_t *narrow(const LoadObject *like, const LoadObject *wanted)
     json_t *json = json_copy(like->json);
     json_object_set_new(json, "table", json_string(wanted->table));
     json_object_del(json, "tables");
+    if (!json_text(json, "like") && !g_str_equal(like->table, wanted->table))
+        json_object_set_new(json, "like", json_string(like->table));
     return json;
 }
 
@@ -132,6 +134,21 @@ static bool choose_without_file(const TargetOptions *options, const Loads *plan,
     return true;
 }
 
+/* What has its definition from an object that is refreshed is refreshed with it. */
+static bool add_narrowed(const Loads *plan, const Loads *file, Loads *added, GError **error)
+{
+    for (size_t i = 0; i < plan->objects->len; i++) {
+        const LoadObject *object = plan->objects->pdata[i];
+        const LoadObject *like = json_text(object->json, "like") ? preview_match(file, object->pattern) : NULL;
+        if (!like || !loads_find(added, like) || loads_find(added, object))
+            continue;
+        g_autoptr(json_t) json = narrow(like, object);
+        if (!loads_add(added, json, error))
+            return false;
+    }
+    return true;
+}
+
 static Loads *choose_added(const TargetOptions *options, const Loads *plan, GError **error)
 {
     bool everything = !options->load_config && !options->objects[0];
@@ -147,7 +164,10 @@ static Loads *choose_added(const TargetOptions *options, const Loads *plan, GErr
     if (!preview)
         return NULL;
     order_warn_of_idle(preview->run, file);
-    return choose_from_file(options, file, wanted, added, error) ? g_steal_pointer(&added) : NULL;
+    loads_note_configuration(added, file);
+    return choose_from_file(options, file, wanted, added, error) && add_narrowed(plan, file, added, error)
+        ? g_steal_pointer(&added)
+        : NULL;
 }
 
 /* A refreshed object keeps its place, its history and its error behaviour. */
@@ -164,6 +184,9 @@ Loads *plan_edit_add(const TargetOptions *options, const Loads *plan, GString *t
 {
     g_autoptr(Loads) added = choose_added(options, plan, error), result = loads_new(g_strdup(plan->name));
     size_t refreshed = 0;
+    loads_share_configurations(result, plan);
+    if (added)
+        loads_share_configurations(result, added);
     for (size_t i = 0; added && i < plan->objects->len; i++) {
         LoadObject *former = plan->objects->pdata[i], *object = loads_find(added, former);
         if (object)
@@ -194,6 +217,7 @@ Loads *plan_edit_remove(const TargetOptions *options, const Loads *plan, GString
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     if (!wanted || (options->load_config && !file))
         return NULL;
+    loads_share_configurations(result, plan);
     for (size_t i = 0; i < plan->objects->len; i++) {
         const LoadObject *object = plan->objects->pdata[i];
         bool removed = (!file || loads_find(file, object)) && is_chosen(options, wanted, object, used);

@@ -59,22 +59,29 @@ static StepState first_state(const Run *run, const WireStep *step, const Target 
     return target->living || (table && table->existed) || is_skipped_part || exists ? STEP_SKIPPED : STEP_PENDING;
 }
 
-/* The source's tables whose definitions do not come: those that are shaped, and ancestors that only such have. */
+static void mark_lineage(GHashTable *names, const WireTable *table, bool displaced)
+{
+    for (size_t i = 0; i <= table->n_ancestors; i++) {
+        const WireName *name = i ? table->ancestors[i - 1] : table->name;
+        g_autofree char *quoted = sql_qualified(name->schema, name->name);
+        if (displaced)
+            g_hash_table_add(names, g_steal_pointer(&quoted));
+        else
+            g_hash_table_remove(names, quoted);
+    }
+}
+
+/* The source's tables whose definitions do not come: those shaped or left out, and ancestors that only such have. */
 static GHashTable *find_displaced_tables(const Run *run)
 {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (size_t i = 0; i < run->left_out->len; i++)
+        mark_lineage(names, run->left_out->pdata[i], true);
     for (int shaped = 1; run->loads && shaped >= 0; shaped--) {
         for (size_t i = 0; i < run->tables->len; i++) {
-            const WireTable *source = ((const Table *)run->tables->pdata[i])->source;
-            for (size_t j = 0; ((const Table *)run->tables->pdata[i])->shaped == shaped && j <= source->n_ancestors;
-                 j++) {
-                const WireName *name = j ? source->ancestors[j - 1] : source->name;
-                g_autofree char *quoted = sql_qualified(name->schema, name->name);
-                if (shaped)
-                    g_hash_table_add(names, g_steal_pointer(&quoted));
-                else
-                    g_hash_table_remove(names, quoted);
-            }
+            const Table *table = run->tables->pdata[i];
+            if (table->shaped == shaped)
+                mark_lineage(names, table->source, shaped);
         }
     }
     return names;
@@ -100,7 +107,8 @@ static void skip_displaced(const Run *run)
         step->state = STEP_SKIPPED;
         step->displaced = true;
         if (!own && *wire->object_type && others++ < NAMED_OBJECTS)
-            log_warning("%s is left out, since it needs a table that is renamed or transformed", wire->title);
+            log_warning("%s is left out, since it needs a table that is renamed, transformed or not loaded",
+                        wire->title);
     }
     if (others > NAMED_OBJECTS)
         log_warning("so are %zu more objects", others - NAMED_OBJECTS);

@@ -184,12 +184,6 @@ static bool resolve(const Survey *survey, Table *table, GError **error)
 static bool check_sharing(const GPtrArray *group, GError **error)
 {
     const Table *first = group->pdata[0];
-    const Table *source = first->run->direct_db ? g_hash_table_lookup(first->run->by_name, first->destination) : NULL;
-    if (source) {
-        error_set(error, ERROR_REFUSED, "%s would be both read and loaded", source->label);
-        return error_set_hint(error,
-                              "Name two schemas with --direct, or give each table an \"into\" that is no source.");
-    }
     for (size_t i = 1; first->run->loads && i < group->len; i++) {
         const Table *table = group->pdata[i];
         if (table->as_text == first->as_text && g_strcmp0(table->column_list, first->column_list) == 0
@@ -199,6 +193,26 @@ static bool check_sharing(const GPtrArray *group, GError **error)
         error_set(error, ERROR_REFUSED, "%s and %s both go into %s, and differ in their columns or transforms",
                   first->label, table->label, table_destination_label(first));
         return error_set_hint(error, "Give each an \"into\" of its own, or drop the columns that only one has.");
+    }
+    return true;
+}
+
+/* A root's rows are those of its partitions. */
+static bool check_direct(const Run *run, GError **error)
+{
+    g_autoptr(GHashTable) destinations = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; run->direct_db && i < run->tables->len; i++)
+        g_hash_table_add(destinations, ((Table *)run->tables->pdata[i])->destination);
+    for (size_t i = 0; run->direct_db && i < run->tables->len; i++) {
+        const Table *table = run->tables->pdata[i];
+        for (size_t j = 0; j <= (table->source->root ? table->source->n_ancestors : 0); j++) {
+            const WireName *name = j ? table->source->ancestors[j - 1] : table->source->name;
+            g_autofree char *quoted = sql_qualified(name->schema, name->name);
+            if (!g_hash_table_contains(destinations, quoted))
+                continue;
+            error_set(error, ERROR_REFUSED, "%s would be both read and loaded", table->label);
+            return error_set_hint(error, "No destination may be a table that is read, or have one as a partition.");
+        }
     }
     return true;
 }
@@ -251,6 +265,8 @@ bool destinations_resolve(Session *session, Run *run, const WireCatalog *catalog
         if (!resolve(&survey, run->tables->pdata[i], error) && !problems_note(problems, error))
             return false;
     }
+    if (!check_direct(run, error))
+        return false;
     g_autoptr(GPtrArray) groups = run_group_by_destination(run);
     for (size_t i = 0; problems->len == earlier_problems && i < groups->len; i++) {
         if (!check_sharing(groups->pdata[i], error))

@@ -2,6 +2,7 @@
 
 #include "agent-target/compare/difference.h"
 #include "agent-target/managed/assignment.h"
+#include "agent-target/managed/basis.h"
 #include "agent-target/managed/order.h"
 #include "agent-target/plan/adoption.h"
 #include "agent-target/plan/claims.h"
@@ -208,7 +209,7 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     if (!made || *plan != PLAN_LOAD)
         return made;
 
-    if (!order_make(job->session, job->run, is_awaited, job, error))
+    if (!order_make(job->session, job->run, is_awaited, job, error) || !basis_survey(job, error))
         return false;
     /* Comparing takes long, and changes what is loaded but not whether it can be. */
     bool compares = !holds && job->problems->len == 0 && !(job->rehearsal && !job->options->dry_run);

@@ -242,7 +242,9 @@ static void recompute_dependents(Job *job, GHashTable *whole)
         Table *table = tables->pdata[i];
         Difference *difference = g_hash_table_lookup(by_table, table);
         bool has_rows = table->computed->len > 0 && (difference || table_rows_read(table) > 0);
-        Change change = has_rows ? find_change(order_after(table), by_table) : CHANGE_NONE;
+        Change change = has_rows
+            ? MAX(find_change(order_after(table), by_table), table->stale ? CHANGE_REPAIR : CHANGE_NONE)
+            : CHANGE_NONE;
         if (change == CHANGE_REPAIR && g_hash_table_contains(whole, difference)) {
             difference->kind = DIFFERENCE_VAST;
             table->loses_rows = true;

@@ -9,8 +9,8 @@
 
 typedef struct {
     const WireColumn *from;
-    const char *type; /* In which expressions see it. */
-    size_t number;    /* Among those that are fetched, from 1. It is 0 for one that is not. */
+    const char *type;     /* In which expressions see it. */
+    size_t number;        /* Among those that are fetched, from 1. It is 0 for one that is not. */
     const WireColumn *to; /* If it is kept. */
 } Input;
 
@@ -21,7 +21,8 @@ typedef struct {
 
 struct Transform {
     Table *table;
-    char *alias; /* The source's row goes by its table's name. */
+    const char *alias; /* The source's row goes by its table's name. */
+    bool reads_all;    /* An expression reads that row as a whole. */
     GArray *inputs, *outputs;
     GHashTable *places; /* Of each WireColumn among the inputs. */
     size_t fetched;
@@ -37,8 +38,11 @@ Transform *transform_new(Table *table)
     const LoadObject *object = table->load;
     const WireName *name = table->source->root ? table->source->root : table->source->name;
     Transform *transform = g_new(Transform, 1);
-    *transform = (Transform){table, sql_name(object && load_is_named(object) ? pattern_table(object->pattern) : name->name),
-                             g_array_new(false, false, sizeof(Input)), g_array_new(false, false, sizeof(Output)),
+    *transform = (Transform){table,
+                             object && load_is_named(object) ? pattern_table(object->pattern) : name->name,
+                             false,
+                             g_array_new(false, false, sizeof(Input)),
+                             g_array_new(false, false, sizeof(Output)),
                              g_hash_table_new(NULL, NULL)};
     g_array_set_clear_func(transform->outputs, output_clear);
     return transform;
@@ -46,7 +50,7 @@ Transform *transform_new(Table *table)
 
 void transform_free(Transform *transform)
 {
-    g_free(transform->alias);
+
     g_array_unref(transform->inputs);
     g_array_unref(transform->outputs);
     g_hash_table_unref(transform->places);
@@ -114,24 +118,51 @@ static PGresult *try_statement(Session *session, const char *settings, const cha
     return result;
 }
 
-/* WHERE takes no aggregate and no set, and OFFSET keeps the planner from computing anything of the NULLs. */
-static PGresult *try_expression(const Transform *transform, Session *session, const Output *output,
-                                const WireColumn *without, GError **error)
+/*
+ * WHERE takes no aggregate and no set, and OFFSET keeps the planner from computing anything of the NULLs. The name
+ * `doubled`, unless it is NULL, is made ambiguous, so that an expression which reads it fails.
+ */
+static PGresult *try_expression(const Transform *transform, Session *session, const Output *output, const char *doubled,
+                                GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
     g_string_printf(sql, "SELECT (%s\n) FROM (SELECT ", output->expression);
-    const char *separator = "";
-    for (size_t i = 0; i < transform->inputs->len; i++) {
-        const Input *input = input_at(transform, i);
-        if (input->from == without)
-            continue;
-        g_string_append_printf(sql, "%sNULL::%s AS ", separator, input->type);
-        sql_append_name(sql, input->from->name);
-        separator = ", ";
+    for (size_t i = 0; i < transform->inputs->len + (doubled ? 2 : 0); i++) {
+        const Input *input = i < transform->inputs->len ? input_at(transform, i) : NULL;
+        g_string_append_printf(sql, "%sNULL::%s AS ", i ? ", " : "", input ? input->type : "text");
+        sql_append_name(sql, input ? input->from->name : doubled);
     }
-    g_string_append_printf(sql, " OFFSET 0) AS %s WHERE pg_catalog.num_nulls((%s\n)) >= 0 LIMIT 0", transform->alias,
+    g_autofree char *alias = sql_name(transform->alias);
+    g_string_append_printf(sql, " OFFSET 0) AS %s WHERE pg_catalog.num_nulls((%s\n)) >= 0 LIMIT 0", alias,
                            output->expression);
     return try_statement(session, "", sql->str, error);
+}
+
+static bool reads_name(const Transform *transform, Session *session, const Output *output, const char *name,
+                       bool *reads, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    PQclear(try_expression(transform, session, output, name, &failure));
+    *reads = error_has_sqlstate(failure, "42702");
+    return !failure || error_is(failure, ERROR_FAILED) || error_pass(error, &failure);
+}
+
+/* Where no column has the table's name, that name stands for the whole row. */
+static bool check_whole_row(Transform *transform, Session *session, const Output *output, GError **error)
+{
+    const WireTable *source = transform->table->source;
+    size_t namesake = columns_find(source->columns, source->n_columns, transform->alias);
+    bool reads = false;
+    if (namesake < source->n_columns && g_hash_table_contains(transform->places, source->columns[namesake]))
+        return true;
+    if (!reads_name(transform, session, output, transform->alias, &reads, error))
+        return false;
+    transform->reads_all |= reads;
+    if (!reads || namesake == source->n_columns)
+        return true;
+    error_set(error, ERROR_FAILED, "column \"%s\" does not exist", transform->alias);
+    error_set_sql(error, "42703", NULL);
+    return false;
 }
 
 static bool refuse_expression(const Transform *transform, const Output *output, GError **failure, GError **error)
@@ -157,7 +188,7 @@ bool transform_check(Transform *transform, Session *session, GError **error)
         g_autoptr(PGresult) shape = try_expression(transform, session, output, NULL, &failure);
         if (shape && PQnfields(shape) != 1)
             error_set(&failure, ERROR_FAILED, "it gives %d values", PQnfields(shape));
-        if (failure)
+        if (failure || !check_whole_row(transform, session, output, &failure))
             return refuse_expression(transform, output, &failure, error);
         if (transform->table->existed)
             continue;
@@ -172,13 +203,10 @@ bool transform_check(Transform *transform, Session *session, GError **error)
 
 bool transform_reads(const Transform *transform, Session *session, const WireColumn *from, bool *reads, GError **error)
 {
-    *reads = false;
+    *reads = transform->reads_all;
     for (size_t i = 0; !*reads && i < transform->outputs->len; i++) {
-        g_autoptr(GError) failure = NULL;
-        PQclear(try_expression(transform, session, output_at(transform, i), from, &failure));
-        *reads = failure != NULL;
-        if (failure && !error_is(failure, ERROR_FAILED))
-            return error_pass(error, &failure);
+        if (!reads_name(transform, session, output_at(transform, i), from->name, reads, error))
+            return false;
     }
     return true;
 }
@@ -252,7 +280,8 @@ static char *make_insert_end(const Transform *transform)
     }
     if (numbers->len == 0)
         return g_strdup(" AS " RAW);
-    return g_strdup_printf(" AS " RAW " (%s), LATERAL (SELECT %s) AS %s", numbers->str, row->str, transform->alias);
+    g_autofree char *alias = sql_name(transform->alias);
+    return g_strdup_printf(" AS " RAW " (%s), LATERAL (SELECT %s) AS %s", numbers->str, row->str, alias);
 }
 
 static bool check_insert(const Transform *transform, Session *session, GError **error)
@@ -341,8 +370,9 @@ static bool plan_creation(const Transform *transform, Session *session, GError *
         return error_set_hint(error, "Have it created, for example with:\nCREATE TABLE %s (%s);", table->destination,
                               columns);
     }
-    g_autofree char *prelude =
-        row_flag(first_row(schema), "present") ? g_strdup("") : g_strdup_printf("CREATE SCHEMA IF NOT EXISTS %s; ", name);
+    g_autofree char *prelude = row_flag(first_row(schema), "present")
+        ? g_strdup("")
+        : g_strdup_printf("CREATE SCHEMA IF NOT EXISTS %s; ", name);
     table->creation = g_strdup_printf("%sCREATE TABLE IF NOT EXISTS %s (%s);", prelude, table->destination, columns);
     return true;
 }

@@ -60,6 +60,10 @@ static bool handle_failure(Job *job, Step *step, GError **failure, GError **erro
         error_set_hint(failure,
                        "If a function's body has names without a schema, which PostgreSQL 17 and later do not look up "
                        "here, give it a path with ALTER FUNCTION ... SET search_path, and copy again.");
+    else if (error_has_sqlstate(*failure, "42P07"))
+        error_set_hint(failure,
+                       "Rename or drop what has that name, such as the index of a table that the source has since "
+                       "renamed, and copy again.");
     else if (!error_hint(*failure))
         error_set_hint(failure, "Once the cause is fixed, copy again to finish this step.");
     log_error(*failure);

@@ -180,11 +180,9 @@ static bool restore(Session *session, Row row, size_t *unfinished, GError **erro
     return true;
 }
 
-bool suspension_try_restore(Session *session, Row recorded, GError **error)
+bool suspension_restore(Session *session, Row recorded, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    return advance(session, recorded, row_text(recorded, "Restore"), true, &failure) || error_is(failure, ERROR_FAILED)
-        || error_pass(error, &failure);
+    return advance(session, recorded, row_text(recorded, "Restore"), true, error);
 }
 
 bool suspension_end(Session *session, size_t *unfinished, GError **error)

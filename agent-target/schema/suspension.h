@@ -20,8 +20,8 @@ MUST_CHECK bool suspension_begin(Session *session, const GPtrArray *tables, GErr
 void suspension_add_statements(GPtrArray *statements, const PGresult *objects);
 MUST_CHECK bool suspension_remove(Session *session, const PGresult *objects, GError **error);
 
-/* Restores a row of longhaul.Suspended that needs no validation. If the database objects, it only stays there. */
-MUST_CHECK bool suspension_try_restore(Session *session, Row recorded, GError **error);
+/* Restores a row of longhaul.Suspended that needs no validation. */
+MUST_CHECK bool suspension_restore(Session *session, Row recorded, GError **error);
 
 /*
  * Restores and validates everything that is suspended, whichever run did it. What cannot come back whole is

@@ -1,10 +1,9 @@
--- The indexes to drop while the tables $1 take $2 bytes each, in the columns of suspendable.sql. An index must get $4
--- bytes, and all of its rows must be among them. No row may be able to fail it, since such a row could no longer be
--- queued: so it enforces nothing, computes nothing, and has columns of a fixed size unless the rows are narrow ($3).
-WITH RECURSIVE below (relation, bytes, narrow) AS (
-    SELECT to_regclass(name)::oid, bytes, narrow FROM unnest($1::text[], $2::int8[], $3::bool[]) AS t (name, bytes, narrow)
+-- The indexes to drop while the tables $1 take $2 bytes each, in the columns of suspendable.sql. An index must get $3
+-- bytes, and all of its rows must be among them. It must enforce nothing and compute nothing.
+WITH RECURSIVE below (relation, bytes) AS (
+    SELECT to_regclass(name)::oid, bytes FROM unnest($1::text[], $2::int8[]) AS t (name, bytes)
     UNION ALL
-    SELECT inhrelid, 0, narrow FROM below JOIN pg_inherits ON inhparent = relation JOIN pg_partitioned_table ON partrelid = relation
+    SELECT inhrelid, 0 FROM below JOIN pg_inherits ON inhparent = relation JOIN pg_partitioned_table ON partrelid = relation
 ),
 -- Dropping a partitioned index drops those of its partitions, which have names of their own.
 member (top, index, depth) AS (
@@ -21,8 +20,6 @@ described AS MATERIALIZED (
            indisvalid AND (relation IS NOT NULL OR c.relkind = 'I') AND pg_has_role(c.relowner, 'USAGE')
            AND has_schema_privilege(c.relnamespace, 'CREATE')
            AND (c.reltablespace = 0 OR has_tablespace_privilege(c.reltablespace, 'CREATE'))
-           AND (narrow IS NOT false
-                OR NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey) AND attlen < 0))
            AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = index AND deptype IN ('e', 'x'))
            AND NOT EXISTS (SELECT FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = index AND deptype = 'n')
                AS droppable
@@ -42,5 +39,5 @@ SELECT format('index %s', index::regclass) AS object, 50 - depth AS stage,
            AS restore,
        NULL AS validation, NULL AS examples, ARRAY[indrelid::regclass::text] AS reads
 FROM described
-WHERE top IN (SELECT top FROM described GROUP BY top HAVING bool_and(droppable) AND sum(bytes) >= ($4::int8[])[1])
+WHERE top IN (SELECT top FROM described GROUP BY top HAVING bool_and(droppable) AND sum(bytes) >= ($3::int8[])[1])
 ORDER BY stage DESC, object

@@ -28,10 +28,10 @@ begun AS (
     SELECT *, 'IN PROCESS', 0, false FROM wanted
     ON CONFLICT (SchemaName, TableName, Destination) DO UPDATE
     SET (RunID, Kind, Scope, Columns, AsText, SizeBytes, MustEmpty, MayReplace, RangesLeft, Readback, RowsToEmpty, Redirected,
-         Routed, Transform, State, RowsLoaded, Analyzed, Share, StartedAt, UpdatedAt)
+         Routed, Transform, Version, State, RowsLoaded, Analyzed, Share, StartedAt, UpdatedAt)
       = (excluded.RunID, excluded.Kind, excluded.Scope, excluded.Columns, excluded.AsText, excluded.SizeBytes,
          excluded.MustEmpty, excluded.MayReplace, excluded.RangesLeft, excluded.Readback, excluded.RowsToEmpty,
-         excluded.Redirected, excluded.Routed, excluded.Transform, 'IN PROCESS', 0, false, 0, NULL, NULL)
+         excluded.Redirected, excluded.Routed, excluded.Transform, excluded.Version, 'IN PROCESS', 0, false, 0, NULL, NULL)
     RETURNING *
 ),
 old_ranges AS (

@@ -3,10 +3,11 @@ WITH rewritten AS (
     UPDATE longhaul.RunTable t
     SET Columns = n.Columns, AsText = n.AsText, Readback = n.Readback, SizeBytes = n.SizeBytes, RowsLoaded = n.RowsLoaded,
         RangesLeft = n.RangesLeft, State = n.State, Analyzed = n.Analyzed, Share = n.Share, Transform = n.Transform,
+        Version = CASE WHEN n.Changed THEN gen_random_uuid() ELSE Version END,
         StartedAt = coalesce(StartedAt, now()), UpdatedAt = clock_timestamp()
     FROM unnest($1::int[], $2::text[], $3::bool[], $4::text[], $5::int8[], $6::int8[], $7::int[], $8::text[], $9::bool[], $10::float8[],
-                $11::text[])
-         AS n (TableID, Columns, AsText, Readback, SizeBytes, RowsLoaded, RangesLeft, State, Analyzed, Share, Transform)
+                $11::text[], $12::bool[])
+         AS n (TableID, Columns, AsText, Readback, SizeBytes, RowsLoaded, RangesLeft, State, Analyzed, Share, Transform, Changed)
     WHERE t.TableID = n.TableID
     RETURNING t.TableID, t.State, t.RowsLoaded
 ),

@@ -169,6 +169,8 @@ SystemTest(direct, refuses_what_it_cannot_do)
     loads_assert_refused("copy --direct nowhere=mart", "no schema \"nowhere\"");
     loads_assert_refused("copy --direct raw=raw --truncate", "raw.t would be both read and loaded");
     loads_assert_refused(COPY " --table u", "no table of schema \"raw\" matches");
-    sql(TARGET, "ALTER TABLE mart.t DROP v");
+    sql(TARGET, "CREATE TABLE mart.e (id int) PARTITION BY LIST (id); CREATE TABLE raw.e PARTITION OF mart.e DEFAULT");
+    loads_assert_refused(COPY " --truncate", "raw.e would be both read and loaded");
+    sql(TARGET, "DROP TABLE mart.e; ALTER TABLE mart.t DROP v");
     loads_assert_refused(COPY, "has no column \"v\"");
 }

@@ -164,6 +164,15 @@ SystemTest(plans, follow_partitions_that_come_and_go)
     sql(SOURCE, "DROP TABLE b2");
     assert_exit(target_run("copy --plan p --refresh"), 0);
     assert_value(TARGET, "6|3", "SELECT (SELECT sum(id) FROM a), sum(id) FROM flat");
+
+    sql(SOURCE, "DROP TABLE a1");
+    for (int round = 0; round < 2; round++) {
+        Program *sync = target_run("sync --plan p");
+        assert_exit(sync, 3);
+        assert_contains(program_out(sync), "Left over: public.a1 has gone from the source");
+    }
+    sql(TARGET, "ALTER TABLE a DETACH PARTITION a1");
+    assert_exit(target_run("sync --plan p"), 0);
 }
 
 SystemTest(plans, may_load_one_table_into_two_places_and_finish_each_others_runs)
@@ -179,6 +188,51 @@ SystemTest(plans, may_load_one_table_into_two_places_and_finish_each_others_runs
 
     assert_value(TARGET, "2|1", "SELECT (TABLE recent), (TABLE archive)");
     assert_value(TARGET, "complete\ncomplete", "SELECT LastOutcome FROM longhaul.ExecutionPlan");
+}
+
+SystemTest(plans, never_load_through_a_pattern_what_their_file_treats_otherwise)
+{
+    sql(SOURCE, "CREATE TABLE people AS SELECT 1 AS id, 'secret' AS ssn; CREATE TABLE staff AS TABLE people");
+    make_plan("p",
+              text("--dataflow daily %s",
+                   LOADS("table: people, dataflow: weekly, drop: ssn", "table: public.*, dataflow: daily")));
+    assert_exit(target_run("plan add p --object staff"), 0);
+    assert_exit(target_run("plan add p --dataflow daily %s",
+                           LOADS("table: people, drop: ssn", "table: public.*, dataflow: daily, drop: ssn")),
+                0);
+
+    assert_exit(target_run("copy --plan p"), 0);
+
+    assert_value(TARGET, "1|", "SELECT *, to_regclass('people') FROM staff");
+}
+
+SystemTest(plans, remember_their_tables_across_a_run_of_only_some)
+{
+    sql(SOURCE, "CREATE TABLE a AS SELECT 1 AS id; CREATE TABLE b AS TABLE a");
+    make_plan("p", "");
+    assert_exit(target_run("copy --plan p"), 0);
+
+    Program *some = target_run("copy --plan p --table a --refresh");
+
+    assert_exit(some, 0);
+    assert_lacks(program_err(some), "has gone");
+    assert_exit(target_run("sync --plan p"), 0);
+}
+
+SystemTest(plans, are_not_held_up_by_one_that_cannot_be_finished)
+{
+    sql(SOURCE, "CREATE TABLE a AS SELECT 1 AS id; CREATE TABLE b AS TABLE a; CREATE TABLE c AS TABLE a");
+    sql(TARGET, "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN (TABLE nowhere); END'");
+    make_plan("broken", LOADS("table: a, set: [{column: id, to: f()}]", "table: b"));
+    make_plan("sound", "--object c");
+    assert_exit(target_run("copy --plan broken"), 1);
+    sql(TARGET, "INSERT INTO b VALUES (2)");
+
+    assert_exit(target_run("sync --plan sound --adopt"), 0);
+
+    assert_value(TARGET, "3|1", "SELECT sum(id), (TABLE c) FROM b");
+    assert_exit(target_run("plan drop broken"), 0);
+    assert_lacks(program_err(target_run("sync --plan sound")), "unfinished");
 }
 
 SystemTest(plans, wait_for_another_run_in_their_database)

@@ -273,3 +273,73 @@ SystemTest(transforms, resume_under_a_new_lease_with_what_has_changed)
 
     assert_value(TARGET, "3|2025-05-05", "SELECT count(*), min(placed) FROM sales.orders");
 }
+
+static void create_lookup(void)
+{
+    sql(SOURCE, "CREATE TABLE fact AS SELECT 1 AS kind; CREATE TABLE kinds AS SELECT 1 AS id, 'one' AS name");
+    sql(TARGET, "CREATE TABLE fact (kind int, name text); CREATE TABLE kinds (id int, name text)");
+}
+
+#define LOOKUP                                                                                                         \
+    "table: fact, layer: b, after: kinds, set: [{column: name, to: SELECT name FROM kinds WHERE kinds.id = kind}]"
+
+SystemTest(transforms, that_look_values_up_follow_a_change_across_a_kill_and_a_retry)
+{
+    create_lookup();
+    sql(TARGET, "ALTER TABLE kinds ADD CONSTRAINT c CHECK (id > 1)");
+    assert_exit(target_run("copy %s", LOADS(LOOKUP, "table: kinds")), 3);
+    sql(TARGET, "ALTER TABLE kinds DROP CONSTRAINT c");
+    assert_exit(target_run("retry"), 0);
+    assert_value(TARGET, "one", "SELECT name FROM fact");
+
+    sql(SOURCE, "UPDATE kinds SET name = 'uno'");
+    target_kill_at("DELETE FROM ONLY \"public\".\"fact\"", "sync");
+    assert_exit(target_run("sync"), 0);
+
+    assert_value(TARGET, "uno", "SELECT name FROM fact");
+    assert_lacks(program_out(target_run("sync")), "Repaired");
+}
+
+SystemTest(transforms, that_look_values_up_follow_a_table_of_another_plan)
+{
+    create_lookup();
+    const char *loads = LOADS(LOOKUP, "table: kinds, layer: a");
+    for (const char *layer = "ab"; *layer; layer++) {
+        assert_exit(target_run("plan create %c", *layer), 0);
+        assert_exit(target_run("plan add %c %s --layer %c", *layer, loads, *layer), 0);
+        assert_exit(target_run("sync --plan %c", *layer), 0);
+    }
+    sql(SOURCE, "UPDATE kinds SET name = 'uno'");
+
+    assert_exit(target_run("sync --plan a"), 0);
+    assert_exit(target_run("sync --plan b"), 0);
+
+    assert_value(TARGET, "uno", "SELECT name FROM fact");
+}
+
+SystemTest(transforms, tell_a_column_named_like_its_table_from_the_whole_row)
+{
+    sql(SOURCE, "CREATE TABLE city AS SELECT 1 AS id, 'Oslo' AS city; CREATE TABLE packed AS SELECT 1 AS id, 2 AS v");
+    sql(TARGET, "CREATE TABLE city (id int, name text); CREATE TABLE packed (doc jsonb)");
+    loads_assert_refused(text("copy %s", LOADS("table: city, drop: city, set: [{column: name, to: city}]")),
+                         "not fetched");
+
+    assert_exit(target_run("copy %s",
+                           LOADS("table: city, set: [{column: name, to: city}]",
+                                 "table: packed, set: [{column: doc, to: to_jsonb(packed)}]")),
+                0);
+
+    assert_value(TARGET, "Oslo|{\"v\": 2, \"id\": 1}", "SELECT name, doc FROM city, packed");
+}
+
+SystemTest(transforms, give_a_shared_sequences_position_to_each_destination)
+{
+    sql(SOURCE,
+        "CREATE SEQUENCE s; CREATE TABLE a (id int DEFAULT nextval('s')); CREATE TABLE b (LIKE a INCLUDING DEFAULTS);"
+        "INSERT INTO a DEFAULT VALUES; INSERT INTO b DEFAULT VALUES");
+    sql(TARGET, "CREATE SCHEMA w; CREATE TABLE w.a (id serial); CREATE TABLE w.b (id serial)");
+
+    assert_exit(target_run("copy %s", LOADS("table: public.*, into: w.*")), 0);
+
+    assert_value(TARGET, "3|3", "SELECT nextval('w.a_id_seq'), nextval('w.b_id_seq')");
+}
