@@ -119,11 +119,17 @@ static bool run_on_lease(RpcExchange *exchange, Lease *lease, LeaseHandler *hand
     return lease_call_run((LeaseCall){exchange, lease, .stop = rpc_stop(exchange)}, handle, request, error);
 }
 
+/* For calls that do not show that the target will come back for its lease. */
+static bool serve_unmarked(const Service *service, RpcExchange *exchange, const char *lease_name, LeaseHandler *handle,
+                           const void *request, GError **error)
+{
+    g_autoptr(Lease) lease = find_lease(service, exchange, lease_name, error);
+    return lease && run_on_lease(exchange, lease, handle, request, error);
+}
+
 static bool serve_get_schema(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
-    const Service *service = context;
-    g_autoptr(Lease) lease = find_lease(service, exchange, ((const WireSchemaRequest *)request)->lease, error);
-    return lease && run_on_lease(exchange, lease, schema_serve, request, error);
+    return serve_unmarked(context, exchange, ((const WireSchemaRequest *)request)->lease, schema_serve, request, error);
 }
 
 static bool serve_reading(const Service *service, RpcExchange *exchange, const char *lease_name, LeaseHandler *handle,
@@ -137,7 +143,9 @@ static bool serve_reading(const Service *service, RpcExchange *exchange, const c
 
 static bool serve_get(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
-    return serve_reading(context, exchange, ((const WireGetRequest *)request)->lease, rows_serve_get, request, error);
+    const WireGetRequest *wanted = request;
+    return (wanted->tentative ? serve_unmarked : serve_reading)(context, exchange, wanted->lease, rows_serve_get,
+                                                                request, error);
 }
 
 static bool serve_get_digests(void *context, RpcExchange *exchange, const void *request, GError **error)

@@ -71,6 +71,8 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
     if (planned && *plan != PLAN_COPIED && job->rehearsal && job->options->dry_run)
         planned = description_write(job, *plan, job->rehearsal, error);
     bool loads = planned && *plan == PLAN_LOAD && !job->rehearsal;
+    if (!loads)
+        job_drop_feed(job);
     if (!loads && (!same_lease || (*plan == PLAN_RECREATE && planned && !job->rehearsal)))
         source_abandon(job->source);
     job->run->has_ended &= !(loads && refresh);

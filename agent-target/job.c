@@ -14,8 +14,23 @@ Job job_new(const TargetOptions *options, Report *report, Link *link)
                  .reloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
 
+void job_start_feed(Job *job)
+{
+    if (job->feed && feed_confirm(job->feed))
+        return;
+    job_drop_feed(job);
+    job->feed = feed_start(job->source, job->run, (size_t)job->options->jobs, (uint32_t)job->properties->fetch_count,
+                           job->report);
+}
+
+void job_drop_feed(Job *job)
+{
+    g_clear_pointer(&job->feed, feed_abandon);
+}
+
 void job_end_attempt(Job *job)
 {
+    job_drop_feed(job);
     g_clear_pointer(&job->differences, g_ptr_array_unref);
     g_clear_pointer(&job->large_objects, large_object_difference_free);
     g_clear_pointer(&job->run, run_free);

@@ -3,7 +3,7 @@
 
 #include "agent-target/ledger/ledger.h"
 #include "agent-target/ledger/properties.h"
-#include "agent-target/link/source.h"
+#include "agent-target/link/feed.h"
 #include "agent-target/watch/watch.h"
 
 typedef struct LargeObjectDifference LargeObjectDifference;
@@ -34,6 +34,7 @@ typedef struct {
     char *load_name; /* That of the command's load objects, or "". */
     Run *run;
     Source *source;
+    Feed *feed;             /* Until the loader takes it over. */
     GPtrArray *differences; /* Of Difference. NULL until something has been compared. */
     LargeObjectDifference *large_objects;
     bool may_truncate;
@@ -42,6 +43,12 @@ typedef struct {
 } Job;
 
 Job job_new(const TargetOptions *options, Report *report, Link *link);
+
+/* Has the rows that remain fetched, unless that has begun and goes on. */
+void job_start_feed(Job *job);
+
+/* Calls that off. */
+void job_drop_feed(Job *job);
 
 /* Frees what belongs to the attempt. */
 void job_end_attempt(Job *job);

@@ -63,8 +63,8 @@ static bool prepare_tables(Job *job, Builder *builder, GError **error)
 /* The first rows cross the link while the tables are made ready for them. */
 static bool load_tables(Job *job, Builder *builder, bool prepared, GError **error)
 {
-    Feed *feed = feed_start(job->source, job->run, (size_t)job->options->jobs, (uint32_t)job->properties->fetch_count,
-                            job->report);
+    job_start_feed(job);
+    Feed *feed = g_steal_pointer(&job->feed);
     bool loaded = prepared || prepare_tables(job, builder, error);
     if (loaded && feed_parcel_count(feed) > 0) {
         report_stage(job->report, "copying rows");

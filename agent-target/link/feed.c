@@ -40,6 +40,12 @@ typedef struct {
     GString *pieces;
 } Fetcher;
 
+typedef enum {
+    FEED_TENTATIVE,
+    FEED_CONFIRMED,
+    FEED_GIVEN_UP,
+} Standing;
+
 struct Feed {
     Source *source;
     Report *report;
@@ -48,6 +54,7 @@ struct Feed {
     Fetcher *fetchers;
     size_t jobs;
     Stop stop;
+    _Atomic Standing standing;
 
     pthread_mutex_t mutex; /* For what follows, and for the parcels' items and flags. */
     pthread_cond_t changed;
@@ -124,6 +131,7 @@ static void *request_rows(void *data)
     if (!is_wanted(fetcher))
         return NULL;
     WireGetRequest *request = batches_request(fetcher->feed->source, fetcher->feed->fetch_count);
+    request->tentative = fetcher->feed->standing != FEED_CONFIRMED;
     for (size_t i = fetcher->next; i < fetcher->parcel->ranges->len; i++) {
         const Range *range = fetcher->parcel->ranges->pdata[i];
         WireRead *read = range_read(range);
@@ -224,11 +232,31 @@ static void *fetch(void *data)
     return NULL;
 }
 
+/* Settles a tentative feed, and returns how it stands. */
+static Standing settle(Feed *feed, Standing standing)
+{
+    Standing former = FEED_TENTATIVE;
+    return atomic_compare_exchange_strong(&feed->standing, &former, standing) ? standing : former;
+}
+
+static bool gives_up(void *data)
+{
+    Feed *feed = data;
+    return settle(feed, link_is_down(feed->source->link) ? FEED_GIVEN_UP : FEED_TENTATIVE) == FEED_GIVEN_UP;
+}
+
+bool feed_confirm(Feed *feed)
+{
+    return settle(feed, FEED_CONFIRMED) == FEED_CONFIRMED;
+}
+
 Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_count, Report *report)
 {
     Feed *feed = g_new0(Feed, 1);
     feed->source = source;
     feed->report = report;
+    feed->standing = run->id ? FEED_CONFIRMED : FEED_TENTATIVE;
+    feed->stop = (Stop){.probe = gives_up, .probe_data = feed};
     feed->fetch_count = fetch_count;
     feed->jobs = feed->fetching = jobs;
     feed->parcels = g_ptr_array_new_with_free_func(parcel_free);
@@ -244,7 +272,8 @@ Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_cou
     return feed;
 }
 
-bool feed_finish(Feed *feed, GError **error)
+/* Returns its failure, if it has had one. */
+static GError *free_feed(Feed *feed)
 {
     stop_raise(&feed->stop);
     for (size_t i = 0; i < feed->jobs; i++) {
@@ -252,11 +281,23 @@ bool feed_finish(Feed *feed, GError **error)
         g_string_free(feed->fetchers[i].pieces, true);
     }
     feed->source->fetching = feed->source->behind = false;
-    g_autoptr(GError) failure = feed->error;
+    GError *failure = feed->error;
     g_ptr_array_unref(feed->parcels);
     g_free(feed->fetchers);
     g_free(feed);
+    return failure;
+}
+
+bool feed_finish(Feed *feed, GError **error)
+{
+    g_autoptr(GError) failure = free_feed(feed);
     return failure ? error_pass(error, &failure) : stop_check(NULL, error);
+}
+
+void feed_abandon(Feed *feed)
+{
+    g_autoptr(GError) failure = free_feed(feed);
+    (void)failure;
 }
 
 size_t feed_parcel_count(const Feed *feed)

@@ -8,11 +8,22 @@
 
 typedef struct Feed Feed;
 
-/* Starts a thread for each job. They fetch the parcels in order, and the parcels must be taken in that order. */
+/*
+ * Starts a thread for each job. They fetch the parcels in order, and the parcels must be taken in that order.
+ *
+ * For a run that the ledger does not have yet, the feed is tentative. It then gives up as soon as any call has to be
+ * tried again, since its own calls may be what keeps the source too busy for the others.
+ */
 Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_count, Report *report);
+
+/* Says that the ledger has the run now. Returns false if the feed has given up. */
+bool feed_confirm(Feed *feed);
 
 /* Stops the threads and frees the feed. Fails if the link or the lease did, which made every parcel end early. */
 MUST_CHECK bool feed_finish(Feed *feed, GError **error);
+
+/* The same where it does not matter how the feed has fared. */
+void feed_abandon(Feed *feed);
 
 size_t feed_parcel_count(const Feed *feed);
 

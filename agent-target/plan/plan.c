@@ -136,6 +136,12 @@ static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *pl
                       : destinations_resolve(job->session, run, job->source->catalog, job->problems, error);
 }
 
+/* The schema then has no bearing on which rows are wanted, so it is read last, while they cross the link. */
+static bool is_plain_start(const Job *job)
+{
+    return !job->run->id && !job->run->loads && !job->syncing && !job->rehearsal && job->problems->len == 0;
+}
+
 static bool plan_new_run(Job *job, Plan *plan, GError **error)
 {
     Run *run = job->run, *earlier = NULL;
@@ -154,7 +160,7 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
         *plan = PLAN_COPIED;
         return true;
     }
-    return plan_schema(job, error);
+    return is_plain_start(job) || plan_schema(job, error);
 }
 
 static void warn_of_idle_caps(const Job *job)
@@ -209,11 +215,16 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     if (!made || *plan != PLAN_LOAD)
         return made;
 
+    bool schema_is_last = is_plain_start(job);
     if (!order_make(job->session, job->run, is_awaited, job, error) || !basis_survey(job, error))
         return false;
     /* Comparing takes long, and changes what is loaded but not whether it can be. */
     bool compares = !holds && job->problems->len == 0 && !(job->rehearsal && !job->options->dry_run);
     if ((compares && !reconciliation_plan(job, error)) || !restart_tables(job, error))
+        return false;
+    if (schema_is_last)
+        job_start_feed(job);
+    if (schema_is_last && !plan_schema(job, error))
         return false;
     job->run->has_ended |= job->syncing && job->differences && job->differences->len > 0 && !job->run->id;
     Table *objects = run_find_table(job->run, "pg_catalog", "pg_largeobject");

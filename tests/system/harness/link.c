@@ -1,12 +1,15 @@
 #include "tests/system/harness/link.h"
 
 #include "tests/system/harness/agents.h"
+#include "tests/system/harness/database.h"
 #include "tests/system/harness/relay.h"
 #include "tests/system/harness/test.h"
 
 enum {
     BUFFER_BYTES = 65536,
     BURST_US = 50000,
+    /* More than a handshake and a small catalog and schema take. */
+    LIGHT_BYTES = 20000,
 };
 
 /* More than any test sends. */
@@ -31,16 +34,24 @@ static uint64_t throttle(uint64_t wanted)
     return allowed;
 }
 
+static bool rows_have_passed(void)
+{
+    return wan.passed_bytes > LIGHT_BYTES;
+}
+
 static void gate(Connection *connection)
 {
     connection->frozen = wan.black_hole;
     if (wan.black_hole)
         return;
     uint64_t up = flow_waiting(&connection->up);
-    uint64_t down = throttle(MIN(flow_waiting(&connection->down), wan.bytes_until_pause));
+    uint64_t *carried = connection->state = connection->state ? connection->state : g_new0(uint64_t, 1);
+    uint64_t spared = rows_have_passed() ? LIGHT_BYTES - MIN(*carried, LIGHT_BYTES) : 0;
+    uint64_t down = throttle(MIN(flow_waiting(&connection->down), MAX(wan.bytes_until_pause, spared)));
+    *carried += down;
     connection->up.cleared += up;
     connection->down.cleared += down;
-    wan.bytes_until_pause -= down;
+    wan.bytes_until_pause -= MIN(down, wan.bytes_until_pause);
     wan.passed_bytes += up + down;
 }
 
@@ -68,6 +79,8 @@ static bool is_paused(void)
 void link_wait_paused(void)
 {
     wait_until(is_paused());
+    if (link_bytes() > LIGHT_BYTES)
+        wait_until(sql_number(TARGET, "SELECT to_regclass('longhaul.Run') IS NOT NULL"));
 }
 
 void link_black_hole(void)

@@ -15,8 +15,13 @@
 
 #include <stdint.h>
 
-/* Lets so many more bytes reach the target over all connections together, and then holds the rest back. */
+/*
+ * Lets so many more bytes reach the target over all connections together, and then holds the rest back. A first
+ * copy's rows may overtake its schema, so a connection that has carried little is spared.
+ */
 void link_pause_after(uint64_t bytes);
+
+/* Where rows have passed, it also waits until the target has recorded its run. */
 void link_wait_paused(void);
 
 /* Lets nothing pass in either direction, not even that a connection was closed. New ones get no answer. */
