@@ -18,11 +18,11 @@ enum {
     LENGTH_SIZE = 4,
 };
 
-char *marks_lease_name(const char *snapshot)
+char *marks_lease_name(const char *snapshot, const char *oldest_running)
 {
     /* A snapshot's name may come round again after a restart. */
     g_autofree char *unique = g_uuid_string_random();
-    return g_strconcat(snapshot, "/", unique, NULL);
+    return g_strjoin("/", snapshot, oldest_running, unique, NULL);
 }
 
 bool marks_join(Session *session, const char *lease, GError **error)
@@ -38,7 +38,8 @@ bool marks_join(Session *session, const char *lease, GError **error)
 
 bool marks_lose(const char *quoted, GError **error)
 {
-    return error_set(error, ERROR_LEASE_LOST, "%s was truncated, rewritten, altered or dropped during the copy", quoted);
+    return error_set(error, ERROR_LEASE_LOST, "%s was truncated, rewritten, altered or dropped during the copy",
+                     quoted);
 }
 
 bool marks_fail(const char *quoted, GError **failure, GError **error)
@@ -67,12 +68,12 @@ static bool add_marks(const MarkedTable *table, const char *row, Batch *batch)
         const char *xid = rowids + size + LENGTH_SIZE + ARRAY_HEADER_SIZE + i * (LENGTH_SIZE + XID_SIZE) + LENGTH_SIZE;
         Rowid rowid = rowid_make((uint32_t)copy_integer(tid, 4), (uint32_t)copy_integer(tid + 4, 2));
         ((Mark *)batch->data->str)[i] = (Mark){GUINT16_TO_BE(2),
-                     GUINT32_TO_BE(8),
-                     GUINT32_TO_BE(rowid_page(rowid)),
-                     GUINT32_TO_BE(rowid_item(rowid)),
-                     GUINT32_TO_BE(8),
-                     GUINT32_TO_BE(table->file),
-                     GUINT32_TO_BE((uint32_t)copy_integer(xid, XID_SIZE) ^ table->layout)};
+                                               GUINT32_TO_BE(8),
+                                               GUINT32_TO_BE(rowid_page(rowid)),
+                                               GUINT32_TO_BE(rowid_item(rowid)),
+                                               GUINT32_TO_BE(8),
+                                               GUINT32_TO_BE(table->file),
+                                               GUINT32_TO_BE((uint32_t)copy_integer(xid, XID_SIZE) ^ table->layout)};
         batch->rows[batch->count++] = (BatchRow){rowid, (i + 1) * sizeof(Mark)};
     }
     return *flag != 0;
@@ -130,4 +131,19 @@ GString *marks_rowids(const Batch *batch, size_t first, size_t end)
 char *marks_guard(const char *quoted, const Batch *batch)
 {
     return guard_for(quoted, GUINT32_FROM_BE(mark_at(batch, 0)->file));
+}
+
+char *marks_span(const char *lease, const Batch *batch, size_t first, size_t end)
+{
+    for (size_t row = first; row < end; row++) {
+        const Mark *mark = mark_at(batch, row);
+        if (batch->rows[row].rowid != rowid_make(GUINT32_FROM_BE(mark->page), GUINT32_FROM_BE(mark->item)))
+            return NULL;
+    }
+    GString *sql = g_string_new("ctid >= '");
+    rowid_print(sql, batch->rows[first].rowid);
+    rowid_print(g_string_append(sql, "' AND ctid <= '"), batch->rows[end - 1].rowid);
+    g_string_append_printf(sql, "' AND pg_catalog.age(xmin) > (SELECT pg_catalog.age('%u'::xid))",
+                           (uint32_t)g_ascii_strtoull(strchr(lease, '/') + 1, NULL, 10));
+    return g_string_free(sql, false);
 }

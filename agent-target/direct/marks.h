@@ -15,8 +15,8 @@ typedef struct {
     uint32_t pages, pages_per_batch;
 } MarkedTable;
 
-/* A lease's name begins with that of its exported snapshot. */
-char *marks_lease_name(const char *snapshot);
+/* A lease's name holds that of its exported snapshot, and the oldest transaction that was running then. */
+char *marks_lease_name(const char *snapshot, const char *oldest_running);
 
 /* Begins a transaction that sees the lease's snapshot. */
 MUST_CHECK bool marks_join(Session *session, const char *lease, GError **error);
@@ -27,6 +27,12 @@ MUST_CHECK bool marks_read(Session *session, const char *lease, const MarkedTabl
 
 /* The rowids of marks [first, end), as a tid[] for array_execute. */
 GString *marks_rowids(const Batch *batch, size_t first, size_t end);
+
+/*
+ * A condition for the rows from the first to the last of marks [first, end) that are older than that transaction, and
+ * so in the snapshot. If they are as many as the marks, they are those. NULL unless the marks are as they were read.
+ */
+char *marks_span(const char *lease, const Batch *batch, size_t first, size_t end);
 
 /* SQL that is true while the table still has the file of the batch's marks. Rowids mean nothing in another. */
 char *marks_guard(const char *quoted, const Batch *batch);

@@ -10,15 +10,22 @@
 /* The subquery keeps the planner from weighing each rowid. */
 #define BY_ROWID "ctid = ANY ((SELECT $1::tid[])::tid[])"
 
-static char *insert_present(const Table *table, const char *guard)
+#define START_OVER "ROLLBACK TO rows;" TRANSFORM_SETTINGS
+
+enum {
+    /* For fewer rows, a span saves too little to risk doing the work twice. */
+    MIN_SPAN_ROWS = 1000
+};
+
+static char *insert_present(const Table *table, const char *rows, const char *guard)
 {
-    return g_strdup_printf("%s(SELECT %s FROM ONLY %s WHERE " BY_ROWID " AND %s)%s", table->insert, table->column_list,
-                           table->quoted, guard, table->insert_end);
+    return g_strdup_printf("%s(SELECT %s FROM ONLY %s WHERE %s AND %s)%s", table->insert, table->column_list,
+                           table->quoted, rows, guard, table->insert_end);
 }
 
 char *moving_describe(const Table *table)
 {
-    return insert_present(table, "true");
+    return insert_present(table, BY_ROWID, "true");
 }
 
 /* Each row waits in longhaul.Stage as text, under numbers from `base` on that no other slice has. */
@@ -47,21 +54,29 @@ static bool insert_from_snapshot(Session *session, const Table *table, const cha
     g_autoptr(Session) side = store_open_worker(table->run->direct_db, NULL, error);
     if (!side || !stage(side, table, guard, rowids, base, count, error))
         return false;
-    g_autofree char *sql = g_strdup_printf(
-        "%s(SELECT %s FROM (SELECT (staged).* FROM (SELECT pg_catalog.convert_from(Packed, pg_catalog.pg_client_encoding())::%s"
-        " AS staged FROM %s OFFSET 0) AS s) AS t)%s",
-        table->insert, table->column_list, table->quoted, slice, table->insert_end);
-    bool inserted = session_run(session, "ROLLBACK TO rows;" TRANSFORM_SETTINGS, error)
-        && array_execute(session, sql, NULL, 0, written, error);
+    g_autofree char *sql = g_strdup_printf("%s(SELECT %s FROM (SELECT (staged).* FROM (SELECT "
+                                           "pg_catalog.convert_from(Packed, pg_catalog.pg_client_encoding())::%s"
+                                           " AS staged FROM %s OFFSET 0) AS s) AS t)%s",
+                                           table->insert, table->column_list, table->quoted, slice, table->insert_end);
+    bool inserted = session_run(session, START_OVER, error) && array_execute(session, sql, NULL, 0, written, error);
     return session_runf(side, inserted ? error : NULL, "DELETE FROM %s", slice) && inserted;
 }
 
 bool moving_insert(Session *session, const Table *table, const Batch *batch, size_t first, size_t end,
                    uint64_t *written, GError **error)
 {
-    g_autoptr(GString) rowids = marks_rowids(batch, first, end);
-    g_autofree char *guard = marks_guard(table->quoted, batch), *sql = insert_present(table, guard);
+    g_autofree char *guard = marks_guard(table->quoted, batch);
+    g_autofree char *span = end - first >= MIN_SPAN_ROWS ? marks_span(table->run->lease, batch, first, end) : NULL;
+    g_autofree char *quick = span ? insert_present(table, span, guard) : NULL;
     g_autoptr(GError) failure = NULL;
+    if (quick && !array_execute(session, quick, NULL, 0, written, &failure))
+        return marks_fail(table->quoted, &failure, error);
+    if (quick && *written == end - first)
+        return true;
+    if (quick && !session_run(session, START_OVER, error))
+        return false;
+    g_autoptr(GString) rowids = marks_rowids(batch, first, end);
+    g_autofree char *sql = insert_present(table, BY_ROWID, guard);
     if (!array_execute(session, sql, &rowids, 1, written, &failure))
         return marks_fail(table->quoted, &failure, error);
     return *written == end - first || insert_from_snapshot(session, table, guard, rowids, end - first, written, error);

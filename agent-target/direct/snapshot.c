@@ -78,21 +78,24 @@ static bool any_covers(const GPtrArray *patterns, const WireTable *table, bool *
 static void add_table(DirectSnapshot *snapshot, WireTable *table, Row row)
 {
     MarkedTable *marked = g_new(MarkedTable, 1);
-    *marked = (MarkedTable){sql_qualified(table->name->schema, table->name->name), row_oid(row, "file"),
-                            (uint32_t)row_number(row, "layout"), table->pages,
-                            (uint32_t)MAX(1, (uint64_t)table->pages * BATCH_BYTES / MAX(table->size_bytes, BATCH_BYTES))};
+    *marked =
+        (MarkedTable){sql_qualified(table->name->schema, table->name->name), row_oid(row, "file"),
+                      (uint32_t)row_number(row, "layout"), table->pages,
+                      (uint32_t)MAX(1, (uint64_t)table->pages * BATCH_BYTES / MAX(table->size_bytes, BATCH_BYTES))};
     g_hash_table_insert(snapshot->tables, marked->quoted, marked);
     WIRE_ADD(snapshot->catalog, tables, table);
     if (row_flag(row, "readable"))
         return;
     g_autoptr(GError) problem = NULL;
     error_set(&problem, ERROR_REFUSED, "this role may not read all rows of %s", marked->quoted);
-    error_set_hint(&problem, "It needs SELECT, and no row security that applies to it. Or leave the table out with --exclude.");
+    error_set_hint(&problem,
+                   "It needs SELECT, and no row security that applies to it. Or leave the table out with --exclude.");
     WIRE_ADD(snapshot->catalog, problems, wire_problem(problem));
 }
 
 /* `used` has a flag for each of the request's tables, and then for each of its excludes. */
-static bool check_patterns(const DirectSnapshot *snapshot, const WireOpenRequest *request, const bool *used, GError **error)
+static bool check_patterns(const DirectSnapshot *snapshot, const WireOpenRequest *request, const bool *used,
+                           GError **error)
 {
     for (size_t i = 0; i < request->n_excludes; i++) {
         if (!used[request->n_tables + i])
@@ -167,7 +170,8 @@ static bool read_circumstances(DirectSnapshot *snapshot, GError **error)
         error_set(error, ERROR_REFUSED, "this database has no schema \"%s\"", snapshot->schema);
         return error_set_hint(error, "Put double quotes around a name with capitals: --direct '\"Raw\"=mart'.");
     }
-    snapshot->lease = marks_lease_name(row_text(first_row(taken), "snapshot"));
+    snapshot->lease =
+        marks_lease_name(row_text(first_row(taken), "snapshot"), row_text(first_row(taken), "oldest_running"));
     catalog->lease = g_strdup(snapshot->lease);
     catalog->lease_timeout_ms = UINT32_MAX;
     catalog->snapshot_time = row_copy(first_row(taken), "time");
@@ -186,8 +190,9 @@ DirectSnapshot *direct_snapshot_take(const char *conninfo, const char *schema, c
                                      GError **error)
 {
     g_autoptr(DirectSnapshot) snapshot = g_new(DirectSnapshot, 1);
-    *snapshot = (DirectSnapshot){session_open(conninfo, SESSION_READING, NULL, error), g_strdup(schema), NULL,
-                                 wire_catalog_new(), g_hash_table_new_full(g_str_hash, g_str_equal, NULL, marked_table_free)};
+    *snapshot =
+        (DirectSnapshot){session_open(conninfo, SESSION_READING, NULL, error), g_strdup(schema), NULL,
+                         wire_catalog_new(), g_hash_table_new_full(g_str_hash, g_str_equal, NULL, marked_table_free)};
     if (!snapshot->session || !read_circumstances(snapshot, error))
         return NULL;
     g_autoptr(PGresult) rows = session_query(snapshot->session, SQL_DIRECT_TABLES, PARAMS(schema), error);
@@ -239,8 +244,9 @@ WireCloseResponse *direct_snapshot_close(DirectSnapshot *snapshot, GError **erro
             error_set(error, ERROR_LEASE_LOST, "the snapshot's session has ended");
         return NULL;
     }
-    g_autoptr(PGresult) sequences =
-        confirm_columns(snapshot, error) ? session_query(snapshot->session, SQL_DIRECT_SEQUENCES, NO_PARAMS, error) : NULL;
+    g_autoptr(PGresult) sequences = confirm_columns(snapshot, error)
+        ? session_query(snapshot->session, SQL_DIRECT_SEQUENCES, NO_PARAMS, error)
+        : NULL;
     g_autoptr(WireCloseResponse) closing = wire_close_response_new();
     FOR_ROWS(row, sequences) {
         if (!add_sequence(snapshot, row, closing, error))

@@ -5,6 +5,11 @@
 #include "common/pg/array.h"
 #include "common/pg/columns.h"
 
+enum {
+    /* Arrays of this size together stay in the processor's cache at both ends. */
+    INSERT_BYTES = 256 << 10
+};
+
 static char *copy_statement(const Table *table)
 {
     return g_strdup_printf(*table->column_list ? "COPY %s (%s) FROM STDIN%s" : "COPY %s%s FROM STDIN%s",
@@ -45,8 +50,9 @@ static GPtrArray *transpose(const Table *table, const Batch *batch, size_t first
     g_autofree CopyField *fields = g_new(CopyField, count);
     g_autoptr(GString) value = g_string_new(NULL);
     for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(arrays, array_new(table->as_text ? TYPE_TEXT : ((const WireColumn *)table->columns->pdata[i])->type_oid,
-                                          end - first));
+        g_ptr_array_add(arrays,
+                        array_new(table->as_text ? TYPE_TEXT : ((const WireColumn *)table->columns->pdata[i])->type_oid,
+                                  end - first));
     for (size_t row = first; row < end; row++) {
         if (!copy_split_row(batch, row, fields, count, error))
             return NULL;
@@ -64,19 +70,26 @@ static GPtrArray *transpose(const Table *table, const Batch *batch, size_t first
 static bool insert_rows(Session *session, const Table *table, const Batch *batch, size_t first, size_t end,
                         uint64_t *written, GError **error)
 {
-    g_autoptr(GPtrArray) arrays = transpose(table, batch, first, end, error);
     g_autofree char *sql = insert_statement(table);
-    return arrays && array_execute(session, sql, (GString **)arrays->pdata, arrays->len, written, error);
+    for (size_t stop = first; first < end; first = stop) {
+        while (stop < end && batch_row_start(batch, stop) - batch_row_start(batch, first) < INSERT_BYTES)
+            stop++;
+        g_autoptr(GPtrArray) arrays = transpose(table, batch, first, stop, error);
+        uint64_t inserted = 0;
+        if (!arrays || !array_execute(session, sql, (GString **)arrays->pdata, arrays->len, &inserted, error))
+            return false;
+        *written += inserted;
+    }
+    return true;
 }
 
 bool writer_write(Session *session, const char *prelude, const Table *table, const Batch *batch, size_t first,
                   size_t end, GError **error)
 {
     uint64_t written = 0;
-    bool done = table->insert
-        ? session_runf(session, error, "%s" TRANSFORM_SETTINGS, prelude)
+    bool done = table->insert ? session_runf(session, error, "%s" TRANSFORM_SETTINGS, prelude)
             && (table->run->direct_db ? moving_insert : insert_rows)(session, table, batch, first, end, &written, error)
-        : copy_rows(session, prelude, table, batch, first, end, &written, error);
+                              : copy_rows(session, prelude, table, batch, first, end, &written, error);
     return done
         && (written == end - first
             || error_set(error, ERROR_FAILED, "the database took %" G_GUINT64_FORMAT " of %zu rows", written,
@@ -96,7 +109,8 @@ bool writer_blames_rows(const Table *table, const GError *failure)
     /* A value that names something which is not there, as a regclass does, or that its type cannot parse. */
     static const char *const CAUSES_IN_INPUT[] = {"42P01", "42704", "42883", "42725", "42601", "3F000", NULL};
     /* An expression may raise whatever it likes. These are about the server, the transaction or the statement. */
-    static const char *const NO_CAUSES[] = {"08", "0A", "25", "28", "3F", "40", "42", "53", "55", "57", "58", "72", "F0", "XX", NULL};
+    static const char *const NO_CAUSES[] = {"08", "0A", "25", "28", "3F", "40", "42", "53",
+                                            "55", "57", "58", "72", "F0", "XX", NULL};
     if (!error_is(failure, ERROR_FAILED) || !error_sqlstate(failure) || error_has_sqlstate(failure, "22P04"))
         return false;
     if (table->insert)

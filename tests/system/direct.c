@@ -106,6 +106,21 @@ SystemTest(direct, brings_its_snapshot_while_the_source_is_written_to)
                  "SELECT left(RowData ->> 'v', 3), (SELECT count(*) FROM longhaul.Stage) FROM longhaul.ReplQueue");
 }
 
+SystemTest(direct, takes_no_new_row_for_an_old_one_in_a_long_span)
+{
+    sql(TARGET,
+        "CREATE SCHEMA raw; CREATE SCHEMA mart; CREATE TABLE raw.t (id int) WITH (fillfactor = 50); CREATE TABLE "
+        "mart.t (id int);"
+        "INSERT INTO raw.t SELECT generate_series(1, 5000); CREATE TABLE before AS TABLE raw.t");
+    Program *copy = start_and_hold();
+
+    sql(TARGET, "UPDATE raw.t SET id = -id WHERE id = 2500");
+    tripwire_clear();
+
+    assert_exit(copy, 0);
+    assert_value(TARGET, "0", DIFFERENCE, "before", "before");
+}
+
 SystemTest(direct, takes_a_new_snapshot_when_a_table_is_rewritten_under_it)
 {
     create_table(300);
