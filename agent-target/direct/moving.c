@@ -38,7 +38,8 @@ static bool stage(Session *side, const Table *table, const char *guard, GString 
                                            table->id, base, table->quoted, guard);
     uint64_t staged = 0;
     g_autoptr(GError) failure = NULL;
-    if (!marks_join(side, table->run->lease, &failure) || !array_execute(side, sql, &rowids, 1, &staged, &failure))
+    if (!marks_join(side, table->run->lease, &failure)
+        || !array_execute(side, session_query, sql, &rowids, 1, &staged, &failure))
         return marks_fail(table->quoted, &failure, error);
     return staged == count ? session_run(side, "COMMIT", error) : marks_lose(table->quoted, error);
 }
@@ -58,7 +59,8 @@ static bool insert_from_snapshot(Session *session, const Table *table, const cha
                                            "pg_catalog.convert_from(Packed, pg_catalog.pg_client_encoding())::%s"
                                            " AS staged FROM %s OFFSET 0) AS s) AS t)%s",
                                            table->insert, table->column_list, table->quoted, slice, table->insert_end);
-    bool inserted = session_run(session, START_OVER, error) && array_execute(session, sql, NULL, 0, written, error);
+    bool inserted =
+        session_run(session, START_OVER, error) && array_execute(session, session_query, sql, NULL, 0, written, error);
     return session_runf(side, inserted ? error : NULL, "DELETE FROM %s", slice) && inserted;
 }
 
@@ -69,7 +71,7 @@ bool moving_insert(Session *session, const Table *table, const Batch *batch, siz
     g_autofree char *span = end - first >= MIN_SPAN_ROWS ? marks_span(table->run->lease, batch, first, end) : NULL;
     g_autofree char *quick = span ? insert_present(table, span, guard) : NULL;
     g_autoptr(GError) failure = NULL;
-    if (quick && !array_execute(session, quick, NULL, 0, written, &failure))
+    if (quick && !array_execute(session, session_query, quick, NULL, 0, written, &failure))
         return marks_fail(table->quoted, &failure, error);
     if (quick && *written == end - first)
         return true;
@@ -77,7 +79,7 @@ bool moving_insert(Session *session, const Table *table, const Batch *batch, siz
         return false;
     g_autoptr(GString) rowids = marks_rowids(batch, first, end);
     g_autofree char *sql = insert_present(table, BY_ROWID, guard);
-    if (!array_execute(session, sql, &rowids, 1, written, &failure))
+    if (!array_execute(session, session_query, sql, &rowids, 1, written, &failure))
         return marks_fail(table->quoted, &failure, error);
     return *written == end - first || insert_from_snapshot(session, table, guard, rowids, end - first, written, error);
 }

@@ -7,7 +7,9 @@
 
 enum {
     /* Arrays of this size together stay in the processor's cache at both ends. */
-    INSERT_BYTES = 256 << 10
+    INSERT_BYTES = 256 << 10,
+    /* A session keeps what it has prepared, which is too much for thousands of small tables. */
+    PREPARED_TABLE_BYTES = 8 << 20,
 };
 
 static char *copy_statement(const Table *table)
@@ -76,7 +78,9 @@ static bool insert_rows(Session *session, const Table *table, const Batch *batch
             stop++;
         g_autoptr(GPtrArray) arrays = transpose(table, batch, first, stop, error);
         uint64_t inserted = 0;
-        if (!arrays || !array_execute(session, sql, (GString **)arrays->pdata, arrays->len, &inserted, error))
+        if (!arrays
+            || !array_execute(session, table->size_bytes > PREPARED_TABLE_BYTES ? session_query_often : session_query,
+                              sql, (GString **)arrays->pdata, arrays->len, &inserted, error))
             return false;
         *written += inserted;
     }

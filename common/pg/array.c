@@ -9,8 +9,8 @@ GString *array_new(Oid element_type, size_t count)
     return g_string_new_len((const char *)header, sizeof header);
 }
 
-bool array_execute(Session *session, const char *sql, GString *const *arrays, size_t count, uint64_t *rows,
-                   GError **error)
+bool array_execute(Session *session, SessionQuery *query, const char *sql, GString *const *arrays, size_t count,
+                   uint64_t *rows, GError **error)
 {
     g_autofree const char **values = g_new(const char *, count);
     g_autofree int *lengths = g_new(int, count), *formats = g_new(int, count);
@@ -19,7 +19,7 @@ bool array_execute(Session *session, const char *sql, GString *const *arrays, si
         lengths[i] = (int)arrays[i]->len;
         formats[i] = 1;
     }
-    g_autoptr(PGresult) result = session_query(session, sql, (Parameters){(int)count, values, lengths, formats}, error);
+    g_autoptr(PGresult) result = query(session, sql, (Parameters){(int)count, values, lengths, formats}, error);
     if (result)
         *rows = g_ascii_strtoull(PQcmdTuples(result), NULL, 10);
     return result != NULL;

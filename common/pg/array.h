@@ -23,6 +23,7 @@ static inline void array_append(GString *array, CopyField element)
         memcpy(array->str + at + sizeof size, element.data, element.size);
 }
 
-/* Runs a statement that has the arrays as its parameters, and says how many rows it wrote. */
-MUST_CHECK bool array_execute(Session *session, const char *sql, GString *const *arrays, size_t count, uint64_t *rows,
-                              GError **error);
+/* With `query`, which is session_query or session_query_often, runs a statement that has the arrays as its parameters,
+ * and says how many rows it wrote. */
+MUST_CHECK bool array_execute(Session *session, SessionQuery *query, const char *sql, GString *const *arrays,
+                              size_t count, uint64_t *rows, GError **error);

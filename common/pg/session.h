@@ -59,6 +59,8 @@ MUST_CHECK PGresult *session_query(Session *session, const char *sql, Parameters
 /* The same for a statement that runs often, which is prepared once per session. */
 MUST_CHECK PGresult *session_query_often(Session *session, const char *sql, Parameters parameters, GError **error);
 
+typedef PGresult *SessionQuery(Session *session, const char *sql, Parameters parameters, GError **error);
+
 /* session_query for a statement whose rows do not matter. */
 MUST_CHECK bool session_execute(Session *session, const char *sql, Parameters parameters, GError **error);
 
