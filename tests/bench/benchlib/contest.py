@@ -22,7 +22,6 @@ class Result:
     cost: Cost
     source: Usage
     target: Usage
-    same: bool = True
 
 
 def run_longhaul(lab: Lab, database: str, command: str, *flags: str, status: int = 0) -> Result:
@@ -37,7 +36,7 @@ def run_longhaul(lab: Lab, database: str, command: str, *flags: str, status: int
 
 
 def run_peer(lab: Lab, database: str, name: str) -> Result | None:
-    """A peer that fails does not stop the benchmark."""
+    """A peer that fails does not stop the benchmark. The caller checks what it left at the target."""
     scripts = peers.scripts(name, database, tempfile.mkdtemp(dir=lab.folder))
     meter = Meter(lab)
     source = lab.start_shell("source", scripts.source) if scripts.source else None
@@ -51,7 +50,7 @@ def run_peer(lab: Lab, database: str, name: str) -> Result | None:
         note(str(failure))
         lab.kill_all()
         return None
-    return Result(cost, source.usage if source else Usage(), target.usage, not lab.differences(database))
+    return Result(cost, source.usage if source else Usage(), target.usage)
 
 
 def read_both_sides(lab: Lab, database: str) -> Cost:

@@ -4,7 +4,7 @@ import re
 import shutil
 from dataclasses import dataclass
 
-from .lab import SOURCE_ADDRESS, TARGET_ADDRESS
+from .lab import SOURCE_ADDRESS, TARGET_ADDRESS, Link
 
 NAMES = "zstd-LEVEL, pg_dump, pgcopydb, pgloader"
 PIPE_PORT = 7099
@@ -22,8 +22,12 @@ def peer(name: str) -> str:
     return name
 
 
-def default_peers() -> list[str]:
-    return ["zstd-3", "zstd-9", "zstd-12"] + (["pgcopydb"] if shutil.which("pgcopydb") else [])
+def default_peers(link: Link) -> list[str]:
+    """Those that could be the fastest. The ones that speak SQL across the link need a fast and short one."""
+    if link.mbit < 500:
+        return ["zstd-3", "zstd-9", "zstd-12"]
+    direct = ["pg_dump", *(["pgcopydb"] if shutil.which("pgcopydb") else [])]
+    return ["zstd-1", "zstd-3", *(direct if link.round_trip_ms < 10 else [])]
 
 
 def scripts(name: str, database: str, scratch_folder: str) -> Scripts:
