@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "agent-target/managed/assignment.h"
 #include "agent-target/managed/failure.h"
+#include "agent-target/managed/history.h"
 #include "common/base/log.h"
 
 enum {
@@ -55,7 +55,7 @@ bool verdict_write(const Job *job, bool was_over, GString *text)
     }
     g_autoptr(GString) missing = g_string_new(NULL);
     failed -= failure_list_skipped(run, missing);
-    assignment_list_unsettled(run->loads, missing);
+    history_list_unsettled(run->loads, missing);
     bool whole = queued + failed + job->unfinished + missing->len == 0;
 
     list_repairs(run, text);

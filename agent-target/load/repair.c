@@ -6,49 +6,11 @@
 #include "agent-target/compare/staging.h"
 #include "agent-target/ledger/queue.h"
 #include "agent-target/load/large_objects.h"
+#include "agent-target/load/linking.h"
 #include "agent-target/managed/basis.h"
 #include "agent-target/managed/failure.h"
-#include "agent-target/managed/order.h"
 #include "agent-target/schema/suspension.h"
-#include "agent-target/sql.h"
 #include "common/codec/codec.h"
-
-static void *find_leader(GHashTable *leaders, void *member)
-{
-    for (void *next; (next = g_hash_table_lookup(leaders, member)); member = next) {
-        void *further = g_hash_table_lookup(leaders, next);
-        if (further)
-            g_hash_table_insert(leaders, member, further);
-    }
-    return member;
-}
-
-/* Arrays of the differences whose tables are linked, directly or through others. */
-static GPtrArray *group_linked(Session *session, const GPtrArray *differences, GError **error)
-{
-    g_autoptr(GString) names = g_string_new("{}");
-    for (size_t i = 0; i < differences->len; i++)
-        sql_array_add(names, difference_table(differences->pdata[i])->destination);
-    g_autoptr(PGresult) links = session_query(session, SQL_LINKED_TABLES, PARAMS(names->str), error);
-    if (!links)
-        return NULL;
-    g_autoptr(GHashTable) leaders = g_hash_table_new(NULL, NULL), by_leader = g_hash_table_new(NULL, NULL);
-    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    FOR_ROWS(row, links) {
-        void *leader = find_leader(leaders, GUINT_TO_POINTER(row_oid(row, "relation")));
-        void *other = find_leader(leaders, GUINT_TO_POINTER(row_oid(row, "other")));
-        if (other && other != leader)
-            g_hash_table_insert(leaders, other, leader);
-        if (other)
-            continue;
-        if (!g_hash_table_contains(by_leader, leader)) {
-            g_ptr_array_add(groups, g_ptr_array_new());
-            g_hash_table_insert(by_leader, leader, groups->pdata[groups->len - 1]);
-        }
-        g_ptr_array_add(g_hash_table_lookup(by_leader, leader), differences->pdata[row_number(row, "place") - 1]);
-    }
-    return groups;
-}
 
 /* The tables of the differences, with the figures that they have once they are equal to the source. */
 static GPtrArray *take_source_figures(const GPtrArray *differences)
@@ -253,65 +215,6 @@ static bool repair_linked(Job *job, const GPtrArray *differences, GError **error
     return applied ? record_bases(job, tables, error) : fail_linked(job, tables, failure, error);
 }
 
-static int compare_differences(const void *first, const void *second)
-{
-    return table_compare_order((*(Difference *const *)first)->group->pdata,
-                               (*(Difference *const *)second)->group->pdata);
-}
-
-/* The other group with a table that `after` puts before one of these, and that is still to be repaired. */
-static GPtrArray *find_awaited(const GPtrArray *linked, GHashTable *groups_by_table)
-{
-    for (size_t i = 0; i < linked->len; i++) {
-        const GPtrArray *after = order_after(difference_table(linked->pdata[i]));
-        for (size_t j = 0; after && j < after->len; j++) {
-            GPtrArray *other = g_hash_table_lookup(groups_by_table, after->pdata[j]);
-            if (other && other != linked && ((const Table *)after->pdata[j])->awaits_repair)
-                return other;
-        }
-    }
-    return NULL;
-}
-
-static void note_members(GPtrArray *linked, const GPtrArray *differences, GHashTable *groups_by_table)
-{
-    for (size_t i = 0; i < differences->len; i++) {
-        const GPtrArray *tables = ((const Difference *)differences->pdata[i])->group;
-        for (size_t j = 0; j < tables->len; j++) {
-            ((Table *)tables->pdata[j])->awaits_repair = true;
-            g_hash_table_insert(groups_by_table, tables->pdata[j], linked);
-        }
-    }
-}
-
-static int compare_last_members(const void *first, const void *second)
-{
-    const GPtrArray *a = *(GPtrArray *const *)first, *b = *(GPtrArray *const *)second;
-    return compare_differences(&a->pdata[a->len - 1], &b->pdata[b->len - 1]);
-}
-
-/* Groups whose tables come both before and after one another change together. */
-static bool repair_in_order(Job *job, GPtrArray *groups, GError **error)
-{
-    g_autoptr(GHashTable) by_table = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < groups->len; i++) {
-        g_ptr_array_sort(groups->pdata[i], compare_differences);
-        note_members(groups->pdata[i], groups->pdata[i], by_table);
-    }
-    g_ptr_array_sort(groups, compare_last_members);
-    for (size_t i = 0; i < groups->len; i++) {
-        GPtrArray *linked = groups->pdata[i], *later = find_awaited(linked, by_table);
-        if (!later && !repair_linked(job, linked, error))
-            return false;
-        if (!later)
-            continue;
-        note_members(later, linked, by_table);
-        g_ptr_array_extend(later, linked, NULL, NULL);
-        g_ptr_array_sort(later, compare_differences);
-    }
-    return true;
-}
-
 bool repair_run(Job *job, GError **error)
 {
     g_autoptr(GPtrArray) differing = g_ptr_array_new(), equal = g_ptr_array_new(), none = g_ptr_array_new();
@@ -326,10 +229,8 @@ bool repair_run(Job *job, GError **error)
     if (!session_run(job->session, "DELETE FROM longhaul.Stage", error) || !staging_run(job, differing, error))
         return false;
     report_stage(job->report, "repairing");
-    g_autoptr(GPtrArray) groups = group_linked(job->session, differing, error);
-    if (!groups || (differing->len > 0 && !suspension_begin(job->session, none, error)))
-        return false;
-    if (!repair_in_order(job, groups, error))
+    if ((differing->len > 0 && !suspension_begin(job->session, none, error))
+        || !linking_visit(job, differing, repair_linked, error))
         return false;
 
     /* The large objects are among these: they are repaired one by one, and only their figures remain to be noted. */

@@ -1,5 +1,6 @@
 #include "agent-target/managed/assignment.h"
 
+#include "agent-target/managed/history.h"
 #include "agent-target/plan/access.h"
 #include "agent-target/sql.h"
 #include "common/base/log.h"
@@ -9,22 +10,13 @@ enum {
     NAMED_TABLES = 10
 };
 
-#define HELD "held back"
-#define LEFT_OVER "left over"
-
 typedef struct {
     Job *job;
     GHashTable *known;  /* The source's tables that earlier runs loaded, */
-    GHashTable *places; /* and where to. Both are as name_text gives them. */
+    GHashTable *places; /* and where to. Both are as history_name gives them. */
     GHashTable *trees;  /* The partition trees that have such a table. */
     GHashTable *busy;   /* The objects that match something. */
 } Assignment;
-
-static char *name_text(const char *schema, const char *name)
-{
-    g_autofree char *text = pattern_for(schema, name);
-    return g_utf8_make_valid(text, -1);
-}
 
 static GHashTable *names_new(void)
 {
@@ -33,13 +25,8 @@ static GHashTable *names_new(void)
 
 static bool has_name(GHashTable *names, const WireName *name)
 {
-    g_autofree char *text = name_text(name->schema, name->name);
+    g_autofree char *text = history_name(name->schema, name->name);
     return g_hash_table_contains(names, text);
-}
-
-static bool has_state(const json_t *entry, const char *state)
-{
-    return g_strcmp0(json_text(entry, "state"), state) == 0;
 }
 
 static void recall(const Assignment *assignment)
@@ -49,8 +36,8 @@ static void recall(const Assignment *assignment)
     for (size_t i = 0; i < run->loads->objects->len; i++) {
         FOR_JSON(entry, load_list(run->loads->objects->pdata[i], "tables"))
         {
-            if (!has_state(entry, HELD) && !has_state(entry, LEFT_OVER) && json_text(entry, "table")
-                && json_text(entry, "into")) {
+            if (!history_has_state(entry, HISTORY_HELD) && !history_has_state(entry, HISTORY_LEFT_OVER)
+                && json_text(entry, "table") && json_text(entry, "into")) {
                 g_hash_table_add(assignment->known, g_strdup(json_text(entry, "table")));
                 g_hash_table_add(assignment->places, g_strdup(json_text(entry, "into")));
             }
@@ -58,12 +45,12 @@ static void recall(const Assignment *assignment)
     }
     for (size_t i = 0; i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
-        g_hash_table_add(assignment->known, name_text(table->schema, table->name));
+        g_hash_table_add(assignment->known, history_name(table->schema, table->name));
     }
     for (size_t i = 0; i < catalog->n_tables; i++) {
         const WireTable *table = catalog->tables[i];
         if (table->root && has_name(assignment->known, table->name))
-            g_hash_table_add(assignment->trees, name_text(table->root->schema, table->root->name));
+            g_hash_table_add(assignment->trees, history_name(table->root->schema, table->root->name));
     }
 }
 
@@ -105,12 +92,6 @@ static bool must_be_held(const Assignment *assignment, const LoadObject *object,
             || (table->root && !has_name(assignment->trees, table->root) && is_taken(assignment, object, table->root)));
 }
 
-static json_t *entry_new(const WireName *name, const WireName *place, const char *state)
-{
-    g_autofree char *table = name_text(name->schema, name->name), *into = name_text(place->schema, place->name);
-    return json_pack("{s:s, s:s, s:s}", "table", table, "into", into, "state", state);
-}
-
 static void announce(const Loads *loads, GPtrArray *names, const char *news, const char *more_news)
 {
     for (size_t i = 0; i < MIN(names->len, NAMED_TABLES); i++)
@@ -149,8 +130,9 @@ static bool is_left_over(const Assignment *assignment, const json_t *entry, GHas
         return false;
     g_autofree char *place = sql_qualified(pattern_schema(into), pattern_table(into));
     g_autoptr(PGresult) root = session_query(assignment->job->session, SQL_ROOT_OF, PARAMS(place), NULL);
-    g_autofree char *name =
-        PQntuples(root) > 0 ? name_text(row_text(first_row(root), "schema"), row_text(first_row(root), "name")) : NULL;
+    g_autofree char *name = PQntuples(root) > 0
+        ? history_name(row_text(first_row(root), "schema"), row_text(first_row(root), "name"))
+        : NULL;
     return name && g_hash_table_contains(roots, name) && may_hold_rows(assignment, place);
 }
 
@@ -167,14 +149,14 @@ static bool sweep_entry(const Assignment *assignment, json_t *entry, GHashTable 
 {
     const Run *run = assignment->job->run;
     const char *name = json_text(entry, "table");
-    bool was_left_over = has_state(entry, LEFT_OVER);
-    if (!name || has_state(entry, HELD) || g_hash_table_contains(present, name))
-        return name && !has_state(entry, HELD) && !was_left_over;
+    bool was_left_over = history_has_state(entry, HISTORY_LEFT_OVER);
+    if (!name || history_has_state(entry, HISTORY_HELD) || g_hash_table_contains(present, name))
+        return name && !history_has_state(entry, HISTORY_HELD) && !was_left_over;
     if (!was_left_over && run->patterns->len + run->excludes->len > 0 && !had_table(run, name))
         return true;
     if (!was_left_over)
         g_ptr_array_add(gone, g_strdup(name));
-    json_object_set_new(entry, "state", json_string(LEFT_OVER));
+    json_object_set_new(entry, "state", json_string(HISTORY_LEFT_OVER));
     return is_left_over(assignment, entry, roots);
 }
 
@@ -188,9 +170,9 @@ static void sweep(const Assignment *assignment)
         const WireTable *table = catalog->tables[i];
         g_autoptr(WireName) root =
             table->whole_tree && table->root ? load_place(run_find_load(run, table), table->root) : NULL;
-        g_hash_table_add(present, name_text(table->name->schema, table->name->name));
+        g_hash_table_add(present, history_name(table->name->schema, table->name->name));
         if (root)
-            g_hash_table_add(roots, name_text(root->schema, root->name));
+            g_hash_table_add(roots, history_name(root->schema, root->name));
     }
     for (size_t i = 0; i < run->loads->objects->len; i++) {
         json_t *tables = load_list(run->loads->objects->pdata[i], "tables");
@@ -200,14 +182,6 @@ static void sweep(const Assignment *assignment)
         }
     }
     announce(run->loads, gone, "has gone from the source", "have gone");
-}
-
-static void hold_back(LoadObject *object, const WireTable *table)
-{
-    g_autoptr(WireName) place = load_place(object, table->name);
-    if (!load_list(object, "tables"))
-        json_object_set_new(object->json, "tables", json_array());
-    json_array_append_new(load_list(object, "tables"), entry_new(table->name, place, HELD));
 }
 
 static bool any_covers(const Loads *loads, const WireTable *table)
@@ -223,7 +197,7 @@ static bool any_covers(const Loads *loads, const WireTable *table)
 static void leave_out(Run *run, WireTable *table, GHashTable *broken_trees)
 {
     if (table->root)
-        g_hash_table_add(broken_trees, name_text(table->root->schema, table->root->name));
+        g_hash_table_add(broken_trees, history_name(table->root->schema, table->root->name));
     g_ptr_array_add(run->left_out, table);
 }
 
@@ -240,9 +214,9 @@ static void assign(const Assignment *assignment, GHashTable *broken_trees)
         bool held = is_new && must_be_held(assignment, object, table);
         g_hash_table_add(assignment->busy, object);
         if (is_new)
-            g_ptr_array_add(appeared, name_text(table->name->schema, table->name->name));
+            g_ptr_array_add(appeared, history_name(table->name->schema, table->name->name));
         if (held)
-            hold_back(object, table);
+            history_hold_back(object, table);
         if (held || (!object && run->loads->plan && table->kind != TABLE_KIND(LARGE_OBJECTS)))
             leave_out(run, table, broken_trees);
         else
@@ -286,92 +260,4 @@ bool assignment_make(Job *job, GError **error)
     for (size_t i = 0; i < loads->objects->len; i++)
         check_idle(&assignment, loads->objects->pdata[i]);
     return true;
-}
-
-static const char *state_of(const Table *table)
-{
-    if (table_is_skipped(table))
-        return "skipped";
-    return table->state == TABLE_COMPLETED ? "completed" : table->state == TABLE_FAILED ? "failed" : "in process";
-}
-
-static void note_state(json_t *entry, const Table *table)
-{
-    json_object_set_new(entry, "state", json_string(state_of(table)));
-    json_object_set_new(entry, "rows", json_integer((json_int_t)table_rows_loaded(table)));
-    json_object_set_new(entry, "errors", json_integer((json_int_t)table->errors));
-}
-
-/* Under a lease, a table's entry is made anew for the object that it has now. */
-static void update_entries(const Run *run, const LoadObject *object, GHashTable *by_name)
-{
-    json_t *kept = json_array();
-    FOR_JSON(entry, load_list(object, "tables"))
-    {
-        void *table = NULL;
-        bool known =
-            json_text(entry, "table") && g_hash_table_lookup_extended(by_name, json_text(entry, "table"), NULL, &table);
-        if (table)
-            note_state(entry, table);
-        if (!run->order || !known || has_state(entry, HELD))
-            json_array_append(kept, entry);
-    }
-    json_object_set_new(object->json, "tables", kept);
-}
-
-void assignment_note_tables(const Run *run)
-{
-    g_autoptr(GHashTable) by_name = names_new();
-    for (size_t i = 0; i < run->left_out->len; i++) {
-        const WireName *name = ((const WireTable *)run->left_out->pdata[i])->name;
-        g_hash_table_insert(by_name, name_text(name->schema, name->name), NULL);
-    }
-    for (size_t i = 0; i < run->tables->len; i++) {
-        Table *table = run->tables->pdata[i];
-        g_hash_table_insert(by_name, name_text(table->schema, table->name), table);
-    }
-    for (size_t i = 0; i < run->loads->objects->len; i++)
-        update_entries(run, run->loads->objects->pdata[i], by_name);
-    for (size_t i = 0; run->order && i < run->tables->len; i++) {
-        const Table *table = run->tables->pdata[i];
-        json_t *entry = table->load ? entry_new(table->source->name, table->place, "") : NULL;
-        if (entry) {
-            note_state(entry, table);
-            json_array_append_new(load_list(table->load, "tables"), entry);
-        }
-    }
-    run->loads->has_run = true;
-}
-
-static size_t list_state(const Loads *loads, const char *state, GString *text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < loads->objects->len; i++) {
-        FOR_JSON(entry, load_list(loads->objects->pdata[i], "tables"))
-        {
-            if (!has_state(entry, state) || count++ >= NAMED_TABLES)
-                continue;
-            g_autofree char *table = log_printable(json_text(entry, "table"));
-            g_autofree char *into = log_printable(json_text(entry, "into"));
-            g_string_append_printf(
-                text,
-                g_str_equal(state, HELD)
-                    ? "Held back: %s is new, and %s holds rows at the target.\n"
-                    : "Left over: %s has gone from the source, and the partition %s still holds its rows.\n",
-                table, into);
-        }
-    }
-    if (count > NAMED_TABLES)
-        g_string_append_printf(text, "So are %zu more tables.\n", count - NAMED_TABLES);
-    return count;
-}
-
-void assignment_list_unsettled(const Loads *loads, GString *text)
-{
-    if (loads && list_state(loads, HELD, text) > 0)
-        g_string_append_printf(text, "To replace those rows, %s, and use --truncate or --adopt.\n",
-                               loads->plan ? "add the table by name with \"plan add --object\""
-                                           : "name the table in a load configuration");
-    if (loads && list_state(loads, LEFT_OVER, text) > 0)
-        g_string_append(text, "Drop, empty or detach it, so that its root is equal to the source's.\n");
 }

@@ -9,9 +9,3 @@
  * tables, and those that a plan does not take, are moved from the job's catalog to the run's `left_out`.
  */
 MUST_CHECK bool assignment_make(Job *job, GError **error);
-
-/* Brings each object's `tables` up to date with the run. */
-void assignment_note_tables(const Run *run);
-
-/* Appends a line for each table that is held back, and each partition that has gone from the source alone. */
-void assignment_list_unsettled(const Loads *loads, GString *text);

@@ -1,7 +1,7 @@
 #include "agent-target/managed/managed.h"
 
 #include "agent-target/direct/direct.h"
-#include "agent-target/managed/assignment.h"
+#include "agent-target/managed/history.h"
 #include "agent-target/managed/load_file.h"
 #include "agent-target/managed/plans.h"
 #include "agent-target/sql.h"
@@ -67,7 +67,7 @@ bool managed_record(Session *session, const Run *run, const char *outcome, GErro
 {
     if (!run->loads)
         return true;
-    assignment_note_tables(run);
+    history_note_tables(run);
     g_autofree char *json = loads_print(run->loads);
     return session_execute(session, SQL_LOADS_RECORD, PARAMS(NUMBER(run->id), json, outcome), error);
 }

@@ -2,9 +2,9 @@
 
 #include "agent-target/compare/comparison.h"
 #include "agent-target/compare/large_objects.h"
-#include "agent-target/managed/order.h"
 #include "agent-target/plan/claims.h"
 #include "agent-target/plan/contents.h"
+#include "agent-target/plan/recomputation.h"
 #include "common/base/log.h"
 #include "common/base/problems.h"
 
@@ -194,68 +194,6 @@ static void settle(Job *job, GPtrArray *differences, GHashTable *whole)
         log_info("so have %zu more tables", changed - NAMED_TABLES);
 }
 
-typedef enum {
-    CHANGE_NONE,
-    CHANGE_REPAIR,
-    CHANGE_LOAD, /* It comes after all repairs. */
-} Change;
-
-static Change find_change(const GPtrArray *tables, GHashTable *by_table)
-{
-    Change change = CHANGE_NONE;
-    for (size_t i = 0; tables && i < tables->len; i++) {
-        const Table *table = tables->pdata[i];
-        const Difference *difference = g_hash_table_lookup(by_table, table);
-        if (difference && difference->kind != DIFFERENCE_NONE)
-            change = MAX(change, CHANGE_REPAIR);
-        if (table->state == TABLE_IN_PROCESS || (table->restart && !table->compared))
-            change = CHANGE_LOAD;
-    }
-    return change;
-}
-
-static void restart_group(Job *job, Difference *difference, GHashTable *by_table)
-{
-    for (size_t i = 0; i < difference->group->len; i++) {
-        Table *table = difference->group->pdata[i];
-        table->compared = false;
-        table->must_empty |= job->syncing;
-        table->may_replace |= job->syncing;
-        g_hash_table_remove(by_table, table);
-    }
-    g_ptr_array_remove(job->differences, difference);
-}
-
-/* An expression may read the tables that its own comes after. So when one of those changes, it is computed again. */
-static void recompute_dependents(Job *job, GHashTable *whole)
-{
-    g_autoptr(GHashTable) by_table = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) tables = g_ptr_array_new();
-    for (size_t i = 0; i < job->differences->len; i++) {
-        Difference *difference = job->differences->pdata[i];
-        for (size_t j = 0; j < difference->group->len; j++)
-            g_hash_table_insert(by_table, difference->group->pdata[j], difference);
-    }
-    g_ptr_array_extend(tables, job->run->tables, NULL, NULL);
-    g_ptr_array_sort(tables, table_compare_order);
-    for (size_t i = 0; i < tables->len; i++) {
-        Table *table = tables->pdata[i];
-        Difference *difference = g_hash_table_lookup(by_table, table);
-        bool has_rows = table->computed->len > 0 && (difference || table_rows_read(table) > 0);
-        Change change = has_rows
-            ? MAX(find_change(order_after(table), by_table), table->stale ? CHANGE_REPAIR : CHANGE_NONE)
-            : CHANGE_NONE;
-        if (change == CHANGE_REPAIR && g_hash_table_contains(whole, difference)) {
-            difference->kind = DIFFERENCE_VAST;
-            table->loses_rows = true;
-        } else if (change != CHANGE_NONE) {
-            table->restart = true;
-            if (difference)
-                restart_group(job, difference, by_table);
-        }
-    }
-}
-
 bool reconciliation_plan(Job *job, GError **error)
 {
     g_autoptr(GPtrArray) groups = run_group_by_destination(job->run);
@@ -284,6 +222,6 @@ bool reconciliation_plan(Job *job, GError **error)
                 || (job->problems->len == 0 && !comparison_run(job, differences, true, false, error)))
         return false;
     settle(job, differences, whole);
-    recompute_dependents(job, whole);
+    recomputation_plan(job, whole);
     return true;
 }
