@@ -84,7 +84,8 @@ bool sequences_set(Session *session, const Run *run, const WireCloseResponse *cl
         if (!denied)
             return error_wrap(&failure, "could not set the sequences") || error_pass(error, &failure);
         FOR_ROWS(row, denied)
-            log_warning("a sequence belongs to another role, which should run: %s", row_text(row, "statement"));
+            log_warning("this role may not set a sequence. Grant it UPDATE on that, or have its owner run: %s;",
+                        row_text(row, "statement"));
     }
     return true;
 }

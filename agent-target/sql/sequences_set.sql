@@ -1,6 +1,7 @@
 -- Sets the target's sequences for the run $9. That is the one with the source's name, or else the one that the column
 -- ($5, $6, $7) owns or draws from. Where that column's table goes into another ($8), it is always the column's, and
--- the name counts only if a table of the run draws from it. Returns the statements for those that this role may not set.
+-- the name counts only if a table of the run draws from it. Those that this role may not set wait in
+-- longhaul.Suspended until they have got as far, and their statements are returned.
 WITH loaded AS (
     SELECT coalesce(to_regclass(Destination)::oid, 1) FROM longhaul.RunTable WHERE RunID = ($9::int[])[1]
 ),
@@ -39,12 +40,23 @@ wanted AS MATERIALIZED (
           WHERE redirected OR named IS NULL) AS candidate (sequence, last_value, is_called)
     JOIN pg_sequence ON seqrelid = sequence
     ORDER BY sequence, last_value::numeric * sign(seqincrement)::int DESC, is_called DESC
+),
+denied AS MATERIALIZED (
+    SELECT *, format('SELECT setval(%L, %s, %s)', sequence::regclass, last_value, is_called::text) AS statement
+    FROM wanted
+    WHERE CASE -- One that a table outside the run draws from too only goes forward.
+               WHEN sequence IN (SELECT sequence FROM drawing WHERE relkind = 'r' AND NOT is_loaded)
+                    AND has_sequence_privilege(sequence, 'SELECT, USAGE')
+                    AND sign(last_value::numeric - pg_sequence_last_value(sequence)) <> sign(seqincrement) THEN false
+               WHEN NOT has_sequence_privilege(sequence, 'UPDATE') THEN true
+               ELSE setval(sequence, last_value, is_called) IS NULL END
+),
+recorded AS (
+    INSERT INTO longhaul.Suspended (Object, Stage, Restored, Restore)
+    SELECT format('the position of sequence %s', sequence::regclass), 150, false,
+           format('%s WHERE coalesce((pg_sequence_last_value(%L)::numeric - (%s)) * (%s) < 0, %s);', statement,
+                  sequence::regclass, last_value, seqincrement, is_called::text)
+    FROM denied
+    ON CONFLICT (Object) DO UPDATE SET Restore = excluded.Restore
 )
-SELECT format('SELECT setval(%L, %s, %s);', sequence::regclass, last_value, is_called::text) AS statement
-FROM wanted
-WHERE CASE -- One that a table outside the run draws from too only goes forward.
-           WHEN sequence IN (SELECT sequence FROM drawing WHERE relkind = 'r' AND NOT is_loaded)
-                AND has_sequence_privilege(sequence, 'SELECT, USAGE')
-                AND sign(last_value::numeric - pg_sequence_last_value(sequence)) <> sign(seqincrement) THEN false
-           WHEN NOT has_sequence_privilege(sequence, 'UPDATE') THEN true
-           ELSE setval(sequence, last_value, is_called) IS NULL END
+SELECT statement FROM denied

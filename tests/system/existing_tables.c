@@ -163,3 +163,22 @@ SystemTest(existing_tables, keep_the_rows_of_children_that_the_source_does_not_h
 
     assert_value(TARGET, "1\n3", "SELECT id FROM t ORDER BY id");
 }
+
+SystemTest(existing_tables, are_incomplete_while_another_roles_sequence_is_behind)
+{
+    const char *table = "CREATE SEQUENCE s; CREATE TABLE t (id int DEFAULT nextval('s'));";
+    sql(SOURCE, "%s INSERT INTO t SELECT FROM generate_series(1, 5)", table);
+    role_create(TARGET, "filler", "LOGIN");
+    sql(TARGET,
+        "%s ALTER TABLE t OWNER TO filler; GRANT USAGE ON s TO filler; CREATE SCHEMA longhaul AUTHORIZATION filler",
+        table);
+    target_use_role("filler");
+
+    Program *copy = target_run("copy");
+    assert_exit(copy, 3);
+    assert_exit(target_run("copy"), 3);
+
+    sql(TARGET, "%s", text_capture(program_err(copy), "have its owner run: (.*)"));
+    assert_exit(target_run("copy"), 0);
+    assert_value(TARGET, "6", "SELECT nextval('s')");
+}
