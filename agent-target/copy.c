@@ -165,8 +165,10 @@ static bool attempt(Copy *copy, GError **error)
     if (outcome == ATTEMPT_DROPPED)
         return true;
     if (!job->run) {
-        g_string_append(copy->verdict,
-                        copy->verdict->len ? "" : "No rows from this source are waiting in ReplQueue.\n");
+        g_autofree char *name = log_printable(job->load_name);
+        if (copy->verdict->len == 0)
+            g_string_printf(copy->verdict, "No rows from this source%s%s are waiting in ReplQueue.\n",
+                            *name ? " and " : "", name);
         return false;
     }
     bool more = conclude(copy, outcome, &whole, error) && (job->retrying || job->syncing);

@@ -29,7 +29,13 @@ bool marks_join(Session *session, const char *lease, GError **error)
 {
     g_autofree char *snapshot = g_strndup(lease, strcspn(lease, "/")), *literal = sql_literal(snapshot);
     g_autoptr(GError) failure = NULL;
-    if (session_runf(session, &failure, "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT %s", literal))
+    if (session_runf(
+            session, &failure,
+            "BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT %s; SET LOCAL search_path TO DEFAULT;"
+            "SELECT pg_catalog.set_config('search_path', pg_catalog.concat('pg_catalog,', "
+            "pg_catalog.current_setting('search_path')), true)"
+            " WHERE pg_catalog.current_setting('search_path') <> ''",
+            literal))
         return true;
     session_rollback(session);
     return error_is(failure, ERROR_FAILED) ? error_set(error, ERROR_LEASE_LOST, "the snapshot's session has ended")

@@ -18,7 +18,7 @@ typedef struct {
 /* A lease's name holds that of its exported snapshot, and the oldest transaction that was running then. */
 char *marks_lease_name(const char *snapshot, const char *oldest_running);
 
-/* Begins a transaction that sees the lease's snapshot. */
+/* Begins a transaction that sees the lease's snapshot, and finds what the functions in a table's indexes name. */
 MUST_CHECK bool marks_join(Session *session, const char *lease, GError **error);
 
 /* Replaces `batch` with the marks of the rows in (after, last]. */

@@ -49,7 +49,7 @@ static StepState first_state(const Run *run, const WireStep *step, const Target 
     if (step->kind == STEP_KIND(REFRESH))
         return is_skipped_part && !target_has(target->objects, whole->wire) ? STEP_SKIPPED : STEP_PENDING;
     /* What is no object of its own, such as a comment, is there if its object is. */
-    bool present = *step->object_type ? target_has(target->objects, step) : whole && whole->state == STEP_DONE;
+    bool present = *step->object_type ? target_has(target->objects, step) : !whole || whole->state == STEP_DONE;
     if (present && g_hash_table_contains(target->done, step->sql))
         return STEP_DONE;
     const Table *table = step->table && !whole ? run_find_table(run, step->table->schema, step->table->name) : NULL;

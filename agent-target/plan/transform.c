@@ -211,12 +211,19 @@ bool transform_reads(const Transform *transform, Session *session, const WireCol
     return true;
 }
 
+/* As COPY would read it. The cast to regclass is not that, since it takes no OID. */
+static char *read_as(const char *text, const char *type)
+{
+    return g_str_equal(type, "regclass") ? g_strdup_printf("pg_catalog.regclassin(pg_catalog.textout(%s))", text)
+                                         : g_strdup_printf("%s::%s", text, type);
+}
+
 /* A value goes from one type to another as text, as it does in a COPY. */
 static char *kept_value(const Transform *transform, const Input *input)
 {
     g_autofree char *raw = g_strdup_printf(RAW ".\"%zu\"", input->number);
     if (transform->table->as_text)
-        return g_strdup_printf("%s::%s", raw, input->to->type);
+        return read_as(raw, input->to->type);
     if (types_match(input->from, input->to) == TYPES_SAME)
         return g_steal_pointer(&raw);
     return g_strdup_printf("(CASE pg_catalog.num_nulls(%s) WHEN 0 THEN pg_catalog.concat(%s) END)::%s", raw, raw,
@@ -275,7 +282,10 @@ static char *make_insert_end(const Transform *transform)
         separate(numbers);
         separate(row);
         g_string_append_printf(numbers, "\"%zu\"", input->number);
-        g_string_append_printf(row, RAW ".\"%zu\"::%s AS ", input->number, input->type);
+        g_autofree char *raw = g_strdup_printf(RAW ".\"%zu\"", input->number);
+        g_autofree char *value =
+            transform->table->as_text ? read_as(raw, input->type) : g_strconcat(raw, "::", input->type, NULL);
+        g_string_append_printf(row, "%s AS ", value);
         sql_append_name(row, input->from->name);
     }
     if (numbers->len == 0)

@@ -343,3 +343,20 @@ SystemTest(transforms, give_a_shared_sequences_position_to_each_destination)
 
     assert_value(TARGET, "3|3", "SELECT nextval('w.a_id_seq'), nextval('w.b_id_seq')");
 }
+
+SystemTest(transforms, and_direct_copies_take_the_awkward_cases_too)
+{
+    const char *cases[] = {"references-between-objects", "nested-user-types", "rare-objects",
+                           "index-inlines-unqualified-function"};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        database_reset(TARGET);
+        database_reset(SOURCE);
+        sql_file(SOURCE, text("cases/%s.sql", cases[i]));
+        serve_start("");
+        assert_exit(target_run("copy"), 0);
+        assert_exit(
+            target_run("copy --refresh %s", LOADS("table: public.*, into: calc.*, set: [{column: one, to: '1'}]")), 0);
+        assert_exit(target_run("copy --direct public=mart"), 0);
+        serve_stop(SIGTERM);
+    }
+}
