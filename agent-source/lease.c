@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/random.h>
 
+#include "agent-source/schema/programs.h"
 #include "agent-source/sql.h"
 #include "common/base/log.h"
 #include "common/base/pulse.h"
@@ -32,6 +33,7 @@ struct Lease {
     char *fate; /* Why it ended. */
     int64_t touched_ms;
     bool used;
+    DumpFile *dump;
     GQueue idle_sessions;
     GHashTable *readers; /* Each session that is borrowed, with its server process. */
     WireCloseResponse *answer;
@@ -130,7 +132,11 @@ Lease *lease_take(const SourceOptions *options, Export *export, Session *session
                   GError **error)
 {
     g_autoptr(Session) holder = session;
+    /* Whatever keeps pg_dump from a head start, GetSchema meets again and reports. */
+    g_autofree char *programs = request->schema_follows ? programs_find(holder, NULL, NULL) : NULL;
     g_autoptr(Snapshot) snapshot = snapshot_take(holder, export, request, error);
+    g_autoptr(DumpFile) dump =
+        programs && snapshot && snapshot->problems->len == 0 ? dump_file_start(holder, snapshot, programs, NULL) : NULL;
     g_autoptr(Catalog) catalog = snapshot ? catalog_read(holder, snapshot, error) : NULL;
     if (!catalog || (!request->survey && !snapshot_check_sound(snapshot, error)))
         return NULL;
@@ -141,6 +147,7 @@ Lease *lease_take(const SourceOptions *options, Export *export, Session *session
     lease->snapshot = g_steal_pointer(&snapshot);
     lease->catalog = g_steal_pointer(&catalog);
     lease->subset = export->subset ? subset_new(lease->snapshot) : NULL;
+    lease->dump = g_steal_pointer(&dump);
     lease->holder = g_steal_pointer(&holder);
     lease->export = export_ref(export);
     lease->pace = pace_new();
@@ -232,6 +239,12 @@ const Catalog *lease_catalog(const Lease *lease)
     return lease->catalog;
 }
 
+DumpFile *lease_take_dump(Lease *lease)
+{
+    LOCKED(&lease->mutex);
+    return g_steal_pointer(&lease->dump);
+}
+
 const Stop *lease_stop(const Lease *lease)
 {
     return &lease->stop;
@@ -270,6 +283,7 @@ void lease_end(Lease *lease, const char *reason)
     lease->fate = g_strdup(reason);
     stop_raise(&lease->stop);
     pthread_cond_signal(&lease->ended);
+    g_clear_pointer(&lease->dump, dump_file_free);
     g_queue_clear_full(&lease->idle_sessions, (GDestroyNotify)session_close);
     log_info("lease %.8s ended: %s", lease->id, reason);
 }

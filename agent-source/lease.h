@@ -6,6 +6,7 @@
 
 #include "agent-source/catalog.h"
 #include "agent-source/pace.h"
+#include "agent-source/schema/dump.h"
 #include "agent-source/subset/subset.h"
 
 typedef struct Lease Lease;
@@ -32,6 +33,9 @@ Pace *lease_pace(const Lease *lease);
 int64_t lease_age_ms(const Lease *lease);
 const Snapshot *lease_snapshot(const Lease *lease);
 const Catalog *lease_catalog(const Lease *lease);
+
+/* The dump that was begun with the lease, for the first who asks. Otherwise NULL. */
+DumpFile *lease_take_dump(Lease *lease);
 
 /* Raised when the lease ends. */
 const Stop *lease_stop(const Lease *lease);

@@ -3,7 +3,8 @@
 #include "agent-source/schema/programs.h"
 
 struct DumpFile {
-    char *folder; /* Of the programs. */
+    char *folder;
+    Running *pg_dump; /* Until there is an archive. */
     int archive;
 };
 
@@ -52,8 +53,7 @@ static void add_argument(GStrvBuilder *arguments, char *argument)
     g_free(argument);
 }
 
-static Descriptor write_archive(PGconn *connection, const Snapshot *snapshot, const char *folder, const Stop *stop,
-                                GError **error)
+static Running *start_pg_dump(PGconn *connection, const Snapshot *snapshot, const char *folder, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     add_argument(builder, g_build_filename(folder, "pg_dump", NULL));
@@ -73,7 +73,7 @@ static Descriptor write_archive(PGconn *connection, const Snapshot *snapshot, co
     }
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     g_auto(GStrv) environment = dump_environment(connection);
-    return programs_run(arguments, environment, -1, stop, error);
+    return programs_start(arguments, environment, -1, error);
 }
 
 static char *read_section(const char *folder, int archive, const char *section, bool no_owner, const Stop *stop,
@@ -86,22 +86,40 @@ static char *read_section(const char *folder, int archive, const char *section, 
     return programs_read((char **)arguments, archive, stop, error);
 }
 
+DumpFile *dump_file_start(Session *session, const Snapshot *snapshot, const char *folder, GError **error)
+{
+    Running *pg_dump = start_pg_dump(session_connection(session), snapshot, folder, error);
+    return pg_dump ? g_memdup2(&(DumpFile){g_strdup(folder), pg_dump, -1}, sizeof(DumpFile)) : NULL;
+}
+
+static bool await_archive(DumpFile *file, const Stop *stop, GError **error)
+{
+    g_autoptr(Running) pg_dump = g_steal_pointer(&file->pg_dump);
+    if (pg_dump)
+        file->archive = programs_finish(pg_dump, stop, error);
+    return file->archive >= 0;
+}
+
 DumpFile *dump_file_write(Session *session, const Snapshot *snapshot, const Stop *stop, GError **error)
 {
     g_autofree char *folder = programs_find(session, stop, error);
-    int archive = folder ? write_archive(session_connection(session), snapshot, folder, stop, error) : -1;
-    return archive < 0 ? NULL : g_memdup2(&(DumpFile){g_steal_pointer(&folder), archive}, sizeof(DumpFile));
+    g_autoptr(DumpFile) file = folder ? dump_file_start(session, snapshot, folder, error) : NULL;
+    return file && await_archive(file, stop, error) ? g_steal_pointer(&file) : NULL;
 }
 
 void dump_file_free(DumpFile *file)
 {
-    close(file->archive);
+    g_clear_pointer(&file->pg_dump, programs_free);
+    if (file->archive >= 0)
+        close(file->archive);
     g_free(file->folder);
     g_free(file);
 }
 
-Dump *dump_read(const DumpFile *file, bool no_owner, const Stop *stop, GError **error)
+Dump *dump_read(DumpFile *file, bool no_owner, const Stop *stop, GError **error)
 {
+    if (!await_archive(file, stop, error))
+        return NULL;
     g_autoptr(Dump) dump = g_new0(Dump, 1);
     dump->before_rows = read_section(file->folder, file->archive, "--section=pre-data", no_owner, stop, error);
     if (dump->before_rows)

@@ -13,9 +13,14 @@ typedef struct DumpFile DumpFile;
 
 /* pg_dump connects as `session` did. */
 MUST_CHECK DumpFile *dump_file_write(Session *session, const Snapshot *snapshot, const Stop *stop, GError **error);
+
+/* The same without waiting, from a folder that programs_find gave. The first dump_read waits, and is the last if that
+ * fails. */
+MUST_CHECK DumpFile *dump_file_start(Session *session, const Snapshot *snapshot, const char *folder, GError **error);
+
 void dump_file_free(DumpFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DumpFile, dump_file_free)
 
-MUST_CHECK Dump *dump_read(const DumpFile *file, bool no_owner, const Stop *stop, GError **error);
+MUST_CHECK Dump *dump_read(DumpFile *file, bool no_owner, const Stop *stop, GError **error);
 void dump_free(Dump *dump);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dump, dump_free)

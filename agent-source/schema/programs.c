@@ -19,6 +19,12 @@ typedef struct {
     int input, output;
 } Program;
 
+struct Running {
+    char *name;
+    pid_t pid; /* 0 once it has been waited for. */
+    int output, messages;
+};
+
 static bool spawn(const Program *program, int messages, pid_t *pid, GError **error)
 {
     posix_spawn_file_actions_t actions;
@@ -59,44 +65,58 @@ static void read_messages(int pipe, GString *messages, const Stop *stop)
     }
 }
 
-static bool run(const Program *program, const Stop *stop, GError **error)
+Running *programs_start(char *const *arguments, char *const *environment, int input, GError **error)
 {
+    g_autoptr(Running) running = g_new(Running, 1);
+    *running = (Running){g_strdup(arguments[0]), 0, memfd_create("output", MFD_CLOEXEC), -1};
     int ends[2];
-    if (program->output < 0 || pipe2(ends, O_CLOEXEC) != 0)
-        return error_set(error, ERROR_FAILED, "could not run %s: %s", program->arguments[0], g_strerror(errno));
-    g_auto(Descriptor) pipe = ends[0];
+    if (running->output < 0 || pipe2(ends, O_CLOEXEC) != 0) {
+        error_set(error, ERROR_FAILED, "could not run %s: %s", running->name, g_strerror(errno));
+        return NULL;
+    }
+    running->messages = ends[0];
+    g_auto(Descriptor) writing_end = ends[1];
     pid_t pid;
-    bool spawned = spawn(program, ends[1], &pid, error);
-    close(ends[1]);
-    if (!spawned)
-        return false;
-
-    g_autoptr(GString) messages = g_string_new(NULL);
-    read_messages(pipe, messages, stop);
-    bool wanted = stop_check(stop, error);
-    if (!wanted)
-        kill(pid, SIGKILL);
-    int status = -1;
-    waitpid(pid, &status, 0);
-    if (!wanted || status == 0)
-        return wanted;
-    error_set(error, ERROR_FAILED, "%s failed", program->arguments[0]);
-    return error_set_detail(error, "%s", g_strchomp(messages->str));
+    if (!spawn(&(Program){arguments, environment, input, running->output}, writing_end, &pid, error))
+        return NULL;
+    running->pid = pid;
+    return g_steal_pointer(&running);
 }
 
-Descriptor programs_run(char *const *arguments, char *const *environment, int input, const Stop *stop, GError **error)
+void programs_free(Running *running)
 {
-    Descriptor output = memfd_create("output", MFD_CLOEXEC);
-    if (run(&(Program){arguments, environment, input, output}, stop, error))
-        return output;
-    if (output >= 0)
-        close(output);
+    if (running->pid) {
+        kill(running->pid, SIGKILL);
+        waitpid(running->pid, NULL, 0);
+    }
+    if (running->output >= 0)
+        close(running->output);
+    if (running->messages >= 0)
+        close(running->messages);
+    g_free(running->name);
+    g_free(running);
+}
+
+Descriptor programs_finish(Running *running, const Stop *stop, GError **error)
+{
+    g_autoptr(GString) messages = g_string_new(NULL);
+    read_messages(running->messages, messages, stop);
+    if (!stop_check(stop, error))
+        return -1;
+    int status = -1;
+    waitpid(running->pid, &status, 0);
+    running->pid = 0;
+    if (status == 0)
+        return g_steal_fd(&running->output);
+    error_set(error, ERROR_FAILED, "%s failed", running->name);
+    error_set_detail(error, "%s", g_strchomp(messages->str));
     return -1;
 }
 
 char *programs_read(char *const *arguments, int input, const Stop *stop, GError **error)
 {
-    g_auto(Descriptor) output = programs_run(arguments, environ, input, stop, error);
+    g_autoptr(Running) running = programs_start(arguments, environ, input, error);
+    g_auto(Descriptor) output = running ? programs_finish(running, stop, error) : -1;
     GError *failure = NULL;
     g_autoptr(GMappedFile) text = output >= 0 ? g_mapped_file_new_from_fd(output, false, &failure) : NULL;
     if (failure)

@@ -217,7 +217,7 @@ WireSchemaResponse *schema_read(const LeaseCall *call, DumpFile **file, bool no_
 
 bool schema_serve(const LeaseCall *call, const void *request, GError **error)
 {
-    g_autoptr(DumpFile) file = NULL;
+    g_autoptr(DumpFile) file = lease_take_dump(call->lease);
     g_autoptr(WireSchemaResponse) schema =
         schema_read(call, &file, ((const WireSchemaRequest *)request)->no_owner, error);
     return schema && send_in_parts(call->exchange, schema, error);

@@ -84,6 +84,7 @@ Source *source_open(Link *link, const Run *run, const char *export_name, GError 
         request.export_name = (char *)export_name;
     request.lease = run->lease;
     request.survey = true;
+    request.schema_follows = !run->read_only;
     request.database_id = run->database_id;
     g_autoptr(GPtrArray) wanted = run_wanted_tables(run);
     request.tables = (char **)wanted->pdata;

@@ -165,14 +165,15 @@ static uint64_t find_centre(const uint64_t *codes, size_t count)
 /* Chooses how to pack at least one number, and turns the numbers into the codes for that. */
 static Packing choose(const uint64_t *numbers, size_t count, uint64_t *codes)
 {
-    if (packing_is_constant(numbers, count))
-        return (Packing){METHOD_CONSTANT, numbers[0], .cost = PARAMETER_BITS};
-    int64_t least = INT64_MAX, most = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
+    int64_t least = (int64_t)numbers[0], most = least;
+    for (size_t i = packing_is_constant(numbers, count) ? count : 1; i < count; i++) {
         least = MIN(least, (int64_t)numbers[i]);
         most = MAX(most, (int64_t)numbers[i]);
     }
     uint64_t base = (uint64_t)least, range = (uint64_t)most - base, step = range;
+    if (range == 0)
+        return (Packing){METHOD_CONSTANT, base, .cost = PARAMETER_BITS};
+
     for (size_t i = 0; i < count; i++)
         codes[i] = numbers[i] - base;
     for (size_t i = 0; i < count && step > 1; i++)
