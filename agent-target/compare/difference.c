@@ -4,8 +4,8 @@
 
 enum {
     ROWIDS_PER_DELETE = 10000,
-    /* A further share may add one byte on the wire for so many of the tables, about a third of a percent of a copy. */
-    TABLE_BYTES_PER_SHARE_BYTE = 2000,
+    /* A further share may add one byte on the wire for so many of the tables, about a thousandth of a copy. */
+    TABLE_BYTES_PER_SHARE_BYTE = 8000,
 };
 
 static void leaf_free(void *data)
