@@ -201,9 +201,24 @@ static void restrict_table(CatalogTable *table, const Portion *portion)
     description->size_bytes = rows * (table->stored.size_bytes / MAX(MAX(rows, portion->node->estimate), 1));
 }
 
+static bool check_trees(const Catalog *catalog, const Choice *choice, GError **error)
+{
+    for (size_t i = 0; i < choice->graph->nodes->len; i++) {
+        const Portion *portion = &choice->portions[i];
+        const CatalogTable *table =
+            g_hash_table_lookup(catalog->by_oid, GUINT_TO_POINTER(portion->node->relation->oid));
+        if (table && portion->mask && portion->mask->moves_rows && !table->description->whole_tree)
+            return error_set(error, ERROR_REFUSED,
+                             "%s cannot be copied without the other partitions of its table, since a mask moves rows "
+                             "between them",
+                             portion->node->title);
+    }
+    return true;
+}
+
 bool catalog_restrict(Catalog *catalog, const Inquiry *inquiry, const Choice *choice, GError **error)
 {
-    if (!catalog_objects_choose(catalog, inquiry, choice, error))
+    if (!check_trees(catalog, choice, error) || !catalog_objects_choose(catalog, inquiry, choice, error))
         return false;
     GHashTableIter tables;
     g_hash_table_iter_init(&tables, catalog->by_oid);

@@ -208,8 +208,8 @@ Selection *selection_read(Session *session, const Export *export, const WireOpen
         return NULL;
     for (size_t i = 0; i < selection->relations->len; i++) {
         Relation *relation = selection->relations->pdata[i];
-        relation->held = relation_is_lockable(relation)
-            && (relation->chosen || (selection->has_subset && !relation->withheld && relation->readable));
+        relation->held =
+            relation_is_lockable(relation) && (relation->chosen || (selection->has_subset && relation->readable));
     }
     return g_steal_pointer(&selection);
 }

@@ -35,7 +35,7 @@ typedef struct {
     bool included, excluded; /* It, or an ancestor, matches a pattern. */
     bool withheld;           /* The export does not offer it. */
     bool chosen;
-    bool held;   /* It is a table that a lease locks: a chosen one, or one that a subset's rules may lead through. */
+    bool held;   /* It is a table that a lease locks: a chosen one, or any that a subset's rules and masks may read. */
     bool needed; /* A chosen table is built on it. */
 } Relation;
 

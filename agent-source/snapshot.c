@@ -60,7 +60,7 @@ static bool begin_and_lock(const Snapshot *snapshot, Session *session, GError **
 static PGresult *read_names(const Snapshot *snapshot, Session *session, GError **error)
 {
     g_autofree char *tables = selection_oids(snapshot->selection, "r");
-    return session_query(session, SQL_NAMES, PARAMS(tables), error);
+    return session_query(session, SQL_NAMES, PARAMS(tables, BOOLEAN(snapshot->selection->has_subset)), error);
 }
 
 /* Fails with ERROR_LEASE_LOST if the snapshot shows a chosen table that was not there to be locked. */
@@ -169,7 +169,7 @@ bool snapshot_confirm_names(const Snapshot *snapshot, Session *session, GError *
     FOR_ROWS(row, snapshot->names) {
         const char *name = g_hash_table_lookup(names, row_text(row, "object"));
         if (name && !g_str_equal(name, row_text(row, "name")))
-            return error_set(error, ERROR_LEASE_LOST, "%s was renamed", row_text(row, "title"));
+            return error_set(error, ERROR_LEASE_LOST, "%s", row_text(row, "title"));
     }
     return true;
 }

@@ -27,6 +27,7 @@ MUST_CHECK bool snapshot_join(const Snapshot *snapshot, Session *session, GError
 
 /*
  * Schemas and enum labels can be renamed under any lock, and the new name shows through every snapshot. Fails with
- * ERROR_LEASE_LOST if that has happened. `session` must not be in a transaction.
+ * ERROR_LEASE_LOST if that has happened, or if a function or a view that a subset may use has been replaced.
+ * `session` must not be in a transaction.
  */
 MUST_CHECK bool snapshot_confirm_names(const Snapshot *snapshot, Session *session, GError **error);

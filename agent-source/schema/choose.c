@@ -4,6 +4,28 @@
 #include "agent-source/sql.h"
 #include "common/pg/calls.h"
 
+/* PostgreSQL does not record that a function's body calls one of an extension's. */
+static bool note_called_extensions(Archive *archive, Session *session, GError **error)
+{
+    g_autoptr(PGresult) rows = session_query(session, SQL_EXTENSION_FUNCTIONS, NO_PARAMS, error);
+    g_autoptr(GHashTable) extensions = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_ROWS(row, rows) {
+        Entry *extension = archive_find(archive, CLASS_EXTENSION, row_oid(row, "extension"));
+        if (extension)
+            g_hash_table_insert(extensions, (char *)row_text(row, "name"), extension);
+    }
+    for (size_t i = 0; g_hash_table_size(extensions) > 0 && i < archive->entries->len; i++) {
+        Entry *entry = archive->entries->pdata[i];
+        g_autoptr(GPtrArray) names = entry->catalog == CLASS_FUNCTION ? calls_in(entry->sql->str) : NULL;
+        for (size_t j = 0; names && j < names->len; j++) {
+            Entry *extension = g_hash_table_lookup(extensions, names->pdata[j]);
+            if (extension && !g_ptr_array_find(entry->needs, extension, NULL))
+                g_ptr_array_add(entry->needs, extension);
+        }
+    }
+    return rows != NULL;
+}
+
 bool choose_identify(Archive *archive, Session *session, GError **error)
 {
     g_autoptr(GString) catalogs = g_string_new("{}");
@@ -26,7 +48,7 @@ bool choose_identify(Archive *archive, Session *session, GError **error)
         entry->privileged = row_flag(row, "privileged");
         entry->whole = archive_find(archive, row_oid(row, "whole_class"), row_oid(row, "whole_object"));
     }
-    return rows != NULL;
+    return rows && note_called_extensions(archive, session, error);
 }
 
 /* The entries that are left out, or that need one which is. */

@@ -3,7 +3,7 @@
 
 #include "agent-source/schema/archive.h"
 
-/* Sets each entry's `type`, `identity` and `whole`. `session` has joined the snapshot. */
+/* Sets each entry's `type`, `identity` and `whole`, and adds to its `needs`. `session` has joined the snapshot. */
 MUST_CHECK bool choose_identify(Archive *archive, Session *session, GError **error);
 
 /* Sets `kept`, and lists in `response` what the user may have expected and will not get. */

@@ -71,6 +71,16 @@ static void join_families(const Graph *graph, Node *node)
     }
 }
 
+static void note_stranger(const Graph *graph, const Relation *relation)
+{
+    g_autoptr(GPtrArray) lineage = selection_lineage(graph->selection, relation);
+    for (size_t i = 1; i < lineage->len; i++) {
+        Node *ancestor = graph_find(graph, ((const Relation *)lineage->pdata[i])->oid);
+        if (ancestor)
+            ancestor->has_strangers = true;
+    }
+}
+
 static Node *node_of(const Graph *graph, Row row)
 {
     return graph_find(graph, row_oid(row, "relation"));
@@ -160,6 +170,11 @@ Graph *graph_read(Session *session, const Selection *selection, GError **error)
     }
     for (size_t i = 0; i < graph->nodes->len; i++)
         join_families(graph, graph->nodes->pdata[i]);
+    for (size_t i = 0; i < selection->relations->len; i++) {
+        const Relation *relation = selection->relations->pdata[i];
+        if (!graph_find(graph, relation->oid))
+            note_stranger(graph, relation);
+    }
     if (!read_details(graph, session, oids->str, error))
         g_clear_pointer(&graph, graph_free);
     return graph;
@@ -251,4 +266,23 @@ GPtrArray *node_leaves(const Node *node, bool inherited)
             g_ptr_array_add(leaves, node->family->pdata[i]);
     }
     return leaves;
+}
+
+void node_append_leaves(GString *sql, const Node *node, bool inherited)
+{
+    bool alone = node_holds_rows(node) && (!inherited || node->family->len == 1);
+    if (alone || !node->has_strangers) {
+        g_string_append_printf(sql, "%s%s", alone ? "ONLY " : "", node->relation->quoted);
+        return;
+    }
+    g_autoptr(GPtrArray) leaves = node_leaves(node, inherited);
+    for (size_t i = 0; i < leaves->len; i++) {
+        const Relation *leaf = ((const Node *)leaves->pdata[i])->relation;
+        g_autofree char *guard = relation_name_guard(leaf);
+        g_string_append(sql, i ? " UNION ALL SELECT tableoid, ctid" : "(SELECT tableoid, ctid");
+        for (size_t j = 0; j < node->columns->len; j++)
+            sql_append_name(g_string_append(sql, ", "), ((const NodeColumn *)node->columns->pdata[j])->name);
+        g_string_append_printf(sql, " FROM ONLY %s WHERE %s", leaf->quoted, guard);
+    }
+    g_string_append_c(sql, ')');
 }

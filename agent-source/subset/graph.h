@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *indexes; /* For each, the names of its columns. "" stands for one that cannot be searched. */
     GPtrArray *lineage; /* What selection_lineage gives. */
     GPtrArray *family;  /* Itself, and all that inherit from it or are its partitions, at any depth. */
+    bool has_strangers; /* Others descend from it too, which are foreign or withheld. */
     uint64_t estimate;  /* Of its own rows. */
 } Node;
 
@@ -75,3 +76,6 @@ static inline bool node_holds_rows(const Node *node)
 
 /* The nodes with rows that a query on the table reads. Without `inherited` that covers partitions but not children. */
 GPtrArray *node_leaves(const Node *node, bool inherited);
+
+/* Appends an item of FROM, without its alias, for the rows of those leaves. It needs at least one. */
+void node_append_leaves(GString *sql, const Node *node, bool inherited);

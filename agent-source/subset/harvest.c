@@ -83,7 +83,7 @@ static bool read_oldest(Harvest *harvest, GError **error)
 bool harvest_add(Harvest *harvest, const char *settings, const char *select, uint64_t most_rows, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(settings);
-    bool gathered = harvest->node->family->len == 1 && most_rows <= MAX_GATHERED_ROWS;
+    bool gathered = node_holds_rows(harvest->node) && harvest->node->family->len == 1 && most_rows <= MAX_GATHERED_ROWS;
     g_string_append(sql, "COPY (");
     if (gathered)
         g_string_append_printf(sql, "SELECT '%u'::oid, string_agg(tidsend(ctid), '') FROM (",

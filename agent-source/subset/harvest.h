@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const Inquiry *inquiry;
     Finder finder;
-    const Node *node; /* The table that is searched, and the reason: for errors too. */
+    const Node *node; /* The table that is searched, as node_append_leaves names it, and the reason: for errors too. */
     Reason reason;
     uint64_t sent, read;
 } Harvest;

@@ -272,7 +272,7 @@ Link *link_from_rule(const Inquiry *inquiry, const Graph *graph, const Rule *rul
     const ForeignKey *key = NULL;
     if (!(rule->from_columns[0] ? match_by_names : match_by_their_key)(link, graph, from, &key, error))
         return NULL;
-    g_autofree char *both = g_strdup_printf("%s AS f, %s AS t", from->relation->quoted, to->relation->quoted);
+    g_autofree char *both = g_strdup_printf("ONLY %s AS f, ONLY %s AS t", from->relation->quoted, to->relation->quoted);
     if (!key && !expression_check(inquiry, inquiry->snapshot->search_path, both, link->match->str, error))
         return NULL;
     find_means(link, from, key);

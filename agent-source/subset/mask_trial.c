@@ -134,7 +134,7 @@ static GPtrArray *list_parents(const Choice *choice, const Node *parent)
     const TableMask *mask = choice_portion(choice, parent)->mask;
     for (size_t i = 0; i < leaves->len; i++) {
         const TableMask *other = choice_portion(choice, leaves->pdata[i])->mask;
-        if (!mask || !other || other->entry != mask->entry)
+        if (!mask || !other || parent->has_strangers || other->entry != mask->entry)
             return leaves;
     }
     g_ptr_array_set_size(leaves, 0);

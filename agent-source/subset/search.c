@@ -62,10 +62,11 @@ static void start_add(Start *start, const Link *link, const Node *node, const GA
 
 static char *describe_target(const Link *link)
 {
-    const Relation *relation = link->target->relation;
-    g_autofree char *guard = relation_name_guard(relation);
-    return g_strdup_printf("%s%s AS t WHERE %s", link->inherited || relation->kind == 'p' ? "" : "ONLY ",
-                           relation->quoted, guard);
+    g_autofree char *guard = relation_name_guard(link->target->relation);
+    GString *sql = g_string_new(NULL);
+    node_append_leaves(sql, link->target, link->inherited);
+    g_string_append_printf(sql, " AS t WHERE %s", guard);
+    return g_string_free(sql, false);
 }
 
 static bool is_few(const Link *link, uint64_t rows)

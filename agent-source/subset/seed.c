@@ -15,7 +15,7 @@ static char *list_identity(const Node *node)
     return g_string_free(sql, false);
 }
 
-/* The family may have members that the export withholds, and an extension's table has rows that are not the user's. */
+/* A partition may have been attached since the snapshot, and an extension's table has rows that are not the user's. */
 static void append_bounds(GString *sql, const Node *node)
 {
     g_autofree char *guard = relation_name_guard(node->relation);
@@ -27,11 +27,11 @@ static void append_bounds(GString *sql, const Node *node)
         g_string_append_printf(sql, " AND EXISTS (SELECT %s\n)", node->relation->condition);
 }
 
-static char *select_rows(const Rule *rule, const Node *node)
+static char *select_rows(const Rule *rule, const Node *node, const char *from)
 {
     g_autofree char *identity = list_identity(node);
     GString *sql = g_string_new("SELECT tableoid, ctid FROM ");
-    append_bounds(g_string_append(sql, node->relation->quoted), node);
+    append_bounds(g_string_append(sql, from), node);
     if (rule->where)
         g_string_append_printf(sql, " AND ((%s\n))", rule->where);
     if (rule->sample < 100)
@@ -57,11 +57,17 @@ bool seeds_add(GPtrArray *seeds, const Inquiry *inquiry, const Graph *graph, con
     g_autofree char *condition = rule->where ? g_strdup_printf("(SELECT true WHERE (%s\n))", rule->where) : NULL;
     for (size_t i = 0; i < matches->len; i++) {
         const Node *node = matches->pdata[i];
-        if (condition
-            && !expression_check(inquiry, inquiry->snapshot->search_path, node->relation->quoted, condition, error))
+        g_autoptr(GPtrArray) leaves = node_leaves(node, true);
+        if (leaves->len == 0)
+            continue;
+        g_autoptr(GString) from = g_string_new(NULL);
+        node_append_leaves(from, node, true);
+        if (from->str[0] == '(')
+            sql_append_name(g_string_append(from, " AS "), node->relation->name);
+        if (condition && !expression_check(inquiry, inquiry->snapshot->search_path, from->str, condition, error))
             return matches->len > 1 && error_wrap(error, "for %s", node->title);
         bool whole = !rule->where && rule->sample >= 100 && rule->limit < 0;
-        Seed seed = {rule, node, whole ? NULL : select_rows(rule, node)};
+        Seed seed = {rule, node, whole ? NULL : select_rows(rule, node, from->str)};
         g_ptr_array_add(seeds, g_memdup2(&seed, sizeof seed));
     }
     return true;

@@ -74,6 +74,8 @@ const Choice *subset_attempt(Subset *subset, Session *session, Session *second, 
     Attempt attempt = {.continued = earlier != NULL, .began_ms = now_ms()};
     show_attempt(subset, attempt);
 
+    if (subset->graph && !snapshot_confirm_names(subset->snapshot, session, error))
+        return NULL;
     g_autoptr(Plan) plan = begin(subset, &inquiry, error) ? plan_make(&inquiry, subset->graph, rules, error) : NULL;
     if (!plan)
         return NULL;

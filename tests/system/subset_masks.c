@@ -288,6 +288,7 @@ SystemTest(subset_masks, on_a_partition_key_send_rows_to_their_new_partitions)
 {
     create_clinic();
     serve_clinic("    keep: [id, year]", "      - {column: year, to: 1900}\n    keep: [id]");
+    assert_contains(run_discreetly("copy --table visit_new", 2), "without the other partitions");
     run_discreetly("copy", 0);
     assert_value(TARGET, "100", "SELECT count(*) FROM visit_old");
     run_discreetly("verify", 0);

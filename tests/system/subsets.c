@@ -289,3 +289,59 @@ SystemTest(subsets, keep_their_lease_alive_while_rows_are_chosen)
     assert_exit(target_run("check"), 0);
     assert_lacks(program_err(serve_program()), "--lease-timeout");
 }
+
+SystemTest(subsets, take_no_rows_from_children_that_are_withheld_or_foreign)
+{
+    sql_file(SOURCE, "cases/foreign-tables.sql");
+    sql(SOURCE,
+        "CREATE TABLE c (id int PRIMARY KEY); INSERT INTO c VALUES (1), (2);"
+        "CREATE TABLE event (id int, c int REFERENCES c); INSERT INTO event VALUES (1, 2), (2, 2), (3, 1);"
+        "CREATE TABLE event_old () INHERITS (event); INSERT INTO event_old VALUES (4, 1), (5, 1)");
+    const char *rules = write_rules("- {table: c, where: id = 1}\n- {from: c, to: event}\n- {table: memo, limit: 3}\n"
+                                    "- {table: ledger, where: ledger.total = 50}\n"
+                                    "- {from: c, to: ledger, from_columns: id, to_columns: total}");
+    serve_start(text(
+        "--config %s",
+        test_file("source.yaml",
+                  text("listen: 127.0.0.1:%d\ntls: %s/source\nexports: [{db: '%s', exclude: [event_old], subset: %s}]",
+                       serve_port(), certificates(), database_uri(SOURCE), rules))));
+    assert_exit(target_run("copy"), 0);
+    assert_text(ids("event"), "3");
+    assert_value(TARGET, "51|kept here", "SELECT sum(total), (TABLE ONLY memo) FROM ledger_recent");
+}
+
+SystemTest(subsets, bring_the_extensions_that_their_functions_call)
+{
+    sql(SOURCE,
+        "CREATE EXTENSION pgcrypto; CREATE EXTENSION citext; CREATE TABLE t (v bytea);"
+        "CREATE FUNCTION seal() RETURNS trigger LANGUAGE plpgsql AS"
+        " $$ BEGIN NEW.v = public.digest(NEW.v, 'sha1'); RETURN NEW; END $$;"
+        "CREATE TRIGGER seal BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION seal()");
+    copy_with("- table: t");
+    assert_value(TARGET, "20", "INSERT INTO t VALUES ('x') RETURNING length(v)");
+    assert_value(TARGET, "0", "SELECT count(*) FROM pg_extension WHERE extname = 'citext'");
+}
+
+SystemTest(subsets, lock_what_a_mask_may_read_and_notice_a_replaced_function)
+{
+    midway_create_tables();
+    const char *define = "CREATE OR REPLACE FUNCTION tag() RETURNS text STABLE LANGUAGE sql AS";
+    sql(SOURCE, "CREATE TABLE fake AS SELECT 'old' AS v; %s 'TABLE public.fake'", define);
+    const char *masks = test_file("m.yaml", "masks: [{table: '*.*', set: [{column: v, to: tag() || v}], keep: all}]");
+    serve_start(
+        text("--config %s",
+             test_file("source.yaml",
+                       text("listen: 127.0.0.1:%d\ntls: %s/source\nexports: [{db: '%s', exclude: [fake], subset: %s}]",
+                            serve_port(), certificates(), database_uri(SOURCE), masks))));
+    Program *copy = midway_copy("");
+    cr_assert(
+        sql_number(SOURCE,
+                   "SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database()"
+                   " AND relation = 'fake'::regclass AND query !~ 'COPY'")
+        > 0);
+    sql(SOURCE, "%s $$ SELECT 'new' $$", define);
+    link_resume();
+    assert_exit(copy, 0);
+    assert_value(TARGET, "new",
+                 "SELECT DISTINCT left(v, 3) FROM (TABLE finished UNION TABLE halfway UNION TABLE waiting) t");
+}
