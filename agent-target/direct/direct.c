@@ -105,7 +105,8 @@ static bool read_marks(const Call *call, const WireRead *read, BatchVisitor *vis
 
     g_autoptr(Batch) batch = batch_new();
     for (bool last = false; !last;) {
-        Rowid next = rowid_make((uint32_t)MIN((uint64_t)rowid_page(after) + table->pages_per_batch, rowid_page(end)), 0);
+        Rowid next =
+            rowid_make((uint32_t)MIN((uint64_t)rowid_page(after) + table->pages_per_batch, rowid_page(end)), 0);
         last = rowid_page(next) == rowid_page(end);
         if (!marks_read(*call->session, snapshot->lease, table, after, last ? end : next, batch, error)
             || ((last || batch->count > 0) && !visit(data, batch, last, error)))
@@ -216,7 +217,9 @@ static void free_direct(Origin *origin)
 Origin *direct_new(const TargetOptions *options, size_t lane_count, GError **error)
 {
     Direct *direct = g_new(Direct, 1);
-    *direct = (Direct){{call_direct, NULL, free_direct}, options->db, .sessions = g_new0(Session *, lane_count),
+    *direct = (Direct){{call_direct, NULL, free_direct},
+                       options->db,
+                       .sessions = g_new0(Session *, lane_count),
                        .lane_count = lane_count};
     if (options->from_file)
         error_set(error, ERROR_REFUSED, "--direct and --from-file cannot be combined");

@@ -14,8 +14,8 @@ typedef struct {
     GHashTable *tables;   /* MarkedTable by quoted name. */
 } DirectSnapshot;
 
-MUST_CHECK DirectSnapshot *direct_snapshot_take(const char *conninfo, const char *schema, const WireOpenRequest *request,
-                                                GError **error);
+MUST_CHECK DirectSnapshot *direct_snapshot_take(const char *conninfo, const char *schema,
+                                                const WireOpenRequest *request, GError **error);
 void direct_snapshot_free(DirectSnapshot *snapshot);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DirectSnapshot, direct_snapshot_free)
 

@@ -25,7 +25,8 @@ bool failure_describe_cap(const Job *job, const Table *table, GError **error)
         error_set(error, ERROR_FAILED, "its rejected rows exceed BULK_MAX_ERRORS (%" PRIu64 ")",
                   properties_error_cap(job->properties, table->dotted));
     else
-        error_set(error, ERROR_FAILED, "the run's rejected rows exceed --max-errors (%" PRIu64 ")", job->run->max_errors);
+        error_set(error, ERROR_FAILED, "the run's rejected rows exceed --max-errors (%" PRIu64 ")",
+                  job->run->max_errors);
     return false;
 }
 
@@ -51,7 +52,8 @@ void failure_spread(const Job *job, const Table *failed)
         Table *table = tables->pdata[i];
         const Table *none = NULL;
         /* Large objects have no report where there are none. */
-        if (!table->report || !is_outstanding(table) || !atomic_compare_exchange_strong(&table->skipped_for, &none, failed))
+        if (!table->report || !is_outstanding(table)
+            || !atomic_compare_exchange_strong(&table->skipped_for, &none, failed))
             continue;
         g_autoptr(GError) why = NULL;
         error_set(&why, ERROR_FAILED, "it is skipped because %s failed", failed->label);

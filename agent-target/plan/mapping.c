@@ -40,7 +40,8 @@ static const WireColumn *find_at_source(const Table *table, const char *typed)
 
 static bool is_dropped(const Table *table, const WireColumn *column)
 {
-    FOR_JSON(entry, load_list(table->load, "drop")) {
+    FOR_JSON(entry, load_list(table->load, "drop"))
+    {
         if (find_at_source(table, json_string_value(entry)) == column)
             return true;
     }
@@ -49,7 +50,8 @@ static bool is_dropped(const Table *table, const WireColumn *column)
 
 bool mapping_transforms(const Table *table)
 {
-    FOR_JSON(entry, load_list(table->load, "drop")) {
+    FOR_JSON(entry, load_list(table->load, "drop"))
+    {
         if (find_at_source(table, json_string_value(entry)))
             return true;
     }
@@ -126,13 +128,14 @@ static bool read_computed(const Mapping *mapping, GError **error)
 {
     Table *table = mapping->table;
     const GPtrArray *columns = mapping->layout ? mapping->layout->columns : NULL;
-    FOR_JSON(entry, load_list(table->load, "set")) {
+    FOR_JSON(entry, load_list(table->load, "set"))
+    {
         const char *typed = json_text(entry, "column");
         const WireColumn *column =
             columns ? mapping_find((WireColumn **)columns->pdata, columns->len, typed) : find_at_source(table, typed);
         if (!column && columns && !table->run->read_only) {
-            error_set(error, ERROR_REFUSED, "%s has no column %s at the target, which \"set\" names", table->destination,
-                      typed);
+            error_set(error, ERROR_REFUSED, "%s has no column %s at the target, which \"set\" names",
+                      table->destination, typed);
             return error_set_hint(error, "Correct the name, or add the column with ALTER TABLE %s ADD COLUMN.",
                                   table->destination);
         }
@@ -161,7 +164,8 @@ static void list_offered(const Mapping *mapping)
     if (table->routed || table->redirected)
         g_ptr_array_sort(mapping->offered, compare_names);
     for (size_t i = 0; i < mapping->offered->len; i++)
-        transform_offer(mapping->transform, mapping->offered->pdata[i], counterpart(mapping, mapping->offered->pdata[i]));
+        transform_offer(mapping->transform, mapping->offered->pdata[i],
+                        counterpart(mapping, mapping->offered->pdata[i]));
 }
 
 /* What only expressions read cannot be read back from the target, so a run that compares does without it. */
@@ -179,7 +183,8 @@ static void add_input(Mapping *mapping, WireColumn *from)
 static void add_kept(Mapping *mapping, WireColumn *from, const WireColumn *to)
 {
     Table *table = mapping->table;
-    TypeMatch match = to && (!to->generated || table->run->read_only || to == from) ? types_match(from, to) : TYPES_LOSSY;
+    TypeMatch match =
+        to && (!to->generated || table->run->read_only || to == from) ? types_match(from, to) : TYPES_LOSSY;
     if (match == TYPES_LOSSY) {
         give_up_or_refuse(mapping, from, to);
         return;
@@ -201,7 +206,8 @@ static bool map_column(Mapping *mapping, WireColumn *from, GError **error)
     const WireColumn *to = counterpart(mapping, from);
     bool recomputed = from->generated && (!to || to->generated) && (mapping->layout || !table->shaped);
     bool is_input = is_computed(table, from->name);
-    if (!is_input && (!to || recomputed) && !transform_reads(mapping->transform, mapping->session, from, &is_input, error))
+    if (!is_input && (!to || recomputed)
+        && !transform_reads(mapping->transform, mapping->session, from, &is_input, error))
         return false;
     if (mapping->layout && !is_input)
         note_difference(table, from, to);
@@ -253,8 +259,8 @@ static char *describe_transform(const Table *table)
             g_string_append_printf(text, "%sdrop %s", text->len ? "; " : "", table->source->columns[i]->name);
     }
     FOR_JSON(entry, load_list(table->load, "set"))
-        g_string_append_printf(text, "%sset %s to %s", text->len ? "; " : "", json_text(entry, "column"),
-                               json_text(entry, "to"));
+    g_string_append_printf(text, "%sset %s to %s", text->len ? "; " : "", json_text(entry, "column"),
+                           json_text(entry, "to"));
     return g_string_free(text, false);
 }
 
@@ -271,9 +277,11 @@ static void settle(const Mapping *mapping)
 {
     Table *table = mapping->table;
     bool as_text = !table->run->direct_db
-        && (mapping->as_text || table->as_text || (table->computed->len > 0 && transform_needs_text(mapping->transform)));
+        && (mapping->as_text || table->as_text
+            || (table->computed->len > 0 && transform_needs_text(mapping->transform)));
     table->retransformed = update(&table->transform, describe_transform(table)) && (table->id || *table->transform);
-    table->restart |= update(&table->column_list, list_columns(table)) || as_text != table->as_text || table->retransformed;
+    table->restart |=
+        update(&table->column_list, list_columns(table)) || as_text != table->as_text || table->retransformed;
     table->as_text = as_text;
 }
 

@@ -41,7 +41,7 @@ static bool prepare_rest(Job *job, const GPtrArray *group, GError **error)
     bool compares = job->syncing && stays->state == TABLE_COMPLETED;
     if (!compares && !stays->must_empty && !claims_check_reload(job, group, error))
         return false;
-    
+
     stays->rows_to_empty += compares ? 0 : released_rows;
     stays->restart |= !compares;
     stays->must_empty |= !compares;

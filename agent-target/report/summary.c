@@ -9,7 +9,7 @@
 
 enum {
     MAX_NAME_WIDTH = 48,
-    PROBLEMS_PER_OTHER = 3, /* So many times more tables with problems are listed. */
+    MAX_PROBLEMS = 60,
 };
 
 static bool has_problem(const ReportTable *table)
@@ -103,7 +103,7 @@ char *summary_render(const ReportRun *run, size_t max_others, int64_t at_ms)
     size_t name_width = strlen("table");
     for (size_t others = 0; listed < tables->len; listed++) {
         const ReportTable *table = tables->pdata[listed];
-        if (has_problem(table) ? listed / PROBLEMS_PER_OTHER >= max_others : others++ == max_others)
+        if (has_problem(table) ? listed >= MAX(MAX_PROBLEMS, max_others) : others++ == max_others)
             break;
         if (columns_of(table->label) <= MAX_NAME_WIDTH)
             name_width = MAX(name_width, columns_of(table->label));

@@ -1,7 +1,8 @@
 /* The order of a load, and what a failed table means for the others. */
 #include "tests/system/harness/loads.h"
 
-#define STATES "SELECT string_agg(TableName || ' ' || State, ', ' ORDER BY TableName) FROM longhaul.RunTable WHERE Kind = 0"
+#define STATES                                                                                                         \
+    "SELECT string_agg(TableName || ' ' || State, ', ' ORDER BY TableName) FROM longhaul.RunTable WHERE Kind = 0"
 #define CAPPED "--property BULK_MAX_ERRORS=0"
 
 /* child refers to parent, whose row 3 the target rejects. The others are on their own. */
@@ -9,10 +10,15 @@ static void create_family(void)
 {
     const char *tables = "CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (id int REFERENCES parent);"
                          "CREATE TABLE later (id int); CREATE TABLE other (id int);";
-    sql(SOURCE, "%s INSERT INTO parent VALUES (1), (2), (3); INSERT INTO child SELECT 1 + g %% 3 FROM generate_series(1, 3000) g;"
-                "INSERT INTO later VALUES (1); INSERT INTO other VALUES (1)", tables);
-    sql(TARGET, "%s ALTER TABLE parent ADD CONSTRAINT small CHECK (id < 3);"
-                "CREATE TRIGGER t BEFORE UPDATE ON later FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()", tables);
+    sql(SOURCE,
+        "%s INSERT INTO parent VALUES (1), (2), (3); INSERT INTO child SELECT 1 + g %% 3 FROM generate_series(1, 3000) "
+        "g;"
+        "INSERT INTO later VALUES (1); INSERT INTO other VALUES (1)",
+        tables);
+    sql(TARGET,
+        "%s ALTER TABLE parent ADD CONSTRAINT small CHECK (id < 3);"
+        "CREATE TRIGGER t BEFORE UPDATE ON later FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+        tables);
 }
 
 static void assert_completes_once_mended(const char *command)
@@ -34,7 +40,8 @@ SystemTest(load_order, continue_skips_only_what_depends_on_a_failed_table)
         assert_contains(program_out(copy), "Skipped because public.parent failed: public.child, public.later.");
         assert_matches(program_out(copy), "^public.child +skipped +0 ");
         assert_value(TARGET, "child FAILED, later FAILED, other COMPLETED, parent FAILED", STATES);
-        assert_value(TARGET, "0|0|1", "SELECT (SELECT count(*) FROM child), (SELECT count(*) FROM later), count(*) FROM other");
+        assert_value(TARGET, "0|0|1",
+                     "SELECT (SELECT count(*) FROM child), (SELECT count(*) FROM later), count(*) FROM other");
         assert_text(database_schema(TARGET), schema);
     }
     assert_completes_once_mended(command);
@@ -84,7 +91,8 @@ SystemTest(load_order, sync_leaves_skipped_tables_their_old_rows)
 
     assert_exit(sync, 3);
     assert_contains(program_out(sync), "Skipped because public.parent failed: public.later.");
-    assert_value(TARGET, "2|1|2", "SELECT (SELECT count(*) FROM parent), (SELECT count(*) FROM later), count(*) FROM other");
+    assert_value(TARGET, "2|1|2",
+                 "SELECT (SELECT count(*) FROM parent), (SELECT count(*) FROM later), count(*) FROM other");
     assert_completes_once_mended(text("copy %s", loads));
 }
 
@@ -107,8 +115,9 @@ SystemTest(load_order, max_errors_caps_the_whole_run)
 
 SystemTest(load_order, names_a_cycle_in_after_and_lets_one_of_keys_pass)
 {
-    const char *tables = "CREATE TABLE a (id int PRIMARY KEY, b int); CREATE TABLE b (id int PRIMARY KEY, a int REFERENCES a);"
-                         "ALTER TABLE a ADD FOREIGN KEY (b) REFERENCES b; CREATE TABLE c (id int);";
+    const char *tables =
+        "CREATE TABLE a (id int PRIMARY KEY, b int); CREATE TABLE b (id int PRIMARY KEY, a int REFERENCES a);"
+        "ALTER TABLE a ADD FOREIGN KEY (b) REFERENCES b; CREATE TABLE c (id int);";
     sql(SOURCE, "%s WITH first AS (INSERT INTO a VALUES (1, 1)) INSERT INTO b VALUES (1, 1)", tables);
     sql(TARGET, "%s", tables);
     const char *cycle = LOADS("table: a, after: c", "table: b, after: a", "table: c, after: [b]");
@@ -126,8 +135,9 @@ SystemTest(load_order, names_a_cycle_in_after_and_lets_one_of_keys_pass)
 
 SystemTest(load_order, keeps_the_summary_short_when_hundreds_are_skipped)
 {
-    sql(SOURCE, "CREATE TABLE first AS SELECT 1 AS id;"
-                "DO $$ BEGIN FOR i IN 1..200 LOOP EXECUTE format('CREATE TABLE t%%s (id int)', i); END LOOP; END $$");
+    sql(SOURCE,
+        "CREATE TABLE first AS SELECT 1 AS id;"
+        "DO $$ BEGIN FOR i IN 1..200 LOOP EXECUTE format('CREATE TABLE t%%s (id int)', i); END LOOP; END $$");
     sql(TARGET, "CREATE TABLE first (id int CHECK (id > 1))");
 
     Program *copy = target_run("copy " CAPPED " %s", LOADS("table: first", "table: t*, after: first"));

@@ -151,7 +151,15 @@ Test(summary, lists_problems_then_the_largest_and_sums_up_the_rest)
                      "this run: 7 rows, 2.0 kB on the wire, compressed 4.5x, in 1 min 05 s\n");
 }
 
-Test(summary, leaves_out_no_failed_table)
+Test(summary, stays_short_when_a_thousand_tables_have_failed)
+{
+    add_many(1000, REPORT_FAILED);
+    g_autofree char *brief = summary_render(&run, 2, 0), *full = summary_render(&run, SIZE_MAX, 0);
+    assert_contains(brief, "and 940 more tables (940 failed)");
+    cr_assert_eq(count_of(full, "\ns.t"), 1000);
+}
+
+Test(summary, lists_many_more_failed_tables_than_others)
 {
     add_many(50, REPORT_FAILED);
     g_autofree char *text = summary_render(&run, 2, 0);
