@@ -111,6 +111,11 @@ static bool work(Job *job, GError **error)
 /* An ended run whose rows are all in. Steps that failed, and keys that did not hold, get another chance. */
 static bool revisit(Job *job, AttemptOutcome *outcome, GError **error)
 {
+    if (!job->retrying && link_has_other_snapshot(job->link, job->run->lease)) {
+        error_set(error, ERROR_REFUSED, "the target holds a completed copy of \"%s\" that is not this set file's",
+                  job->run->export_name);
+        return error_set_hint(error, "To replace it with the file's rows, run sync, or copy with --refresh.");
+    }
     size_t suspended;
     if (!claims_confirm(job, error) || !suspension_count(job->session, &suspended, error))
         return false;

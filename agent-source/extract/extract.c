@@ -56,6 +56,23 @@ static bool is_news(const SubsetRules *extracted, const SubsetRules *rules)
     return !extracted || !subset_rules_equal(extracted, rules) || g_strcmp0(extracted->out_dir, rules->out_dir) != 0;
 }
 
+/* What spoils a snapshot that was kept, such as a replaced function, may show only when it is used again. */
+static bool extract_again(Extraction *extraction, SubsetRules *rules, GError **error)
+{
+    bool kept = extraction->lease && lease_probe(extraction->lease, NULL);
+    if (extraction_run(extraction, rules, error))
+        return true;
+    kept = kept && extraction->lease;
+    if (kept && error_is(*error, ERROR_REFUSED))
+        log_info("the rules apply to the snapshot of %s; for a table or column made since, start extract again",
+                 lease_snapshot(extraction->lease)->time);
+    if (!kept || !error_is(*error, ERROR_LEASE_LOST))
+        return false;
+    lease_lose(extraction->lease, (*error)->message);
+    g_clear_error(error);
+    return extraction_run(extraction, rules, error);
+}
+
 /* Returns the status of the last save. */
 static ExitStatus watch(Extraction *extraction, GError **error)
 {
@@ -77,7 +94,7 @@ static ExitStatus watch(Extraction *extraction, GError **error)
             continue;
         if (rules && !is_news(extracted, rules)) {
             log_info("the rules are the same as those of the last extraction");
-        } else if (rules && extraction_run(extraction, rules, &failure)) {
+        } else if (rules && extract_again(extraction, rules, &failure)) {
             g_clear_pointer(&extracted, subset_rules_unref);
             extracted = g_steal_pointer(&rules);
         }

@@ -134,7 +134,7 @@ static const char *name_failure(const Extraction *extraction, bool chosen, GErro
         g_clear_error(error);
         error_pass(error, &stopped);
     }
-    if (!extraction->lease || (!chosen && error_is(*error, ERROR_REFUSED)))
+    if (!extraction->lease || (!chosen && (error_is(*error, ERROR_REFUSED) || error_is(*error, ERROR_LEASE_LOST))))
         return NULL;
     return error_is(*error, ERROR_STOPPED) ? "stopped" : "failed";
 }

@@ -92,6 +92,11 @@ Bottleneck link_bottleneck(const Link *link)
     return last != BOTTLENECK_NONE && now_ms() - link->bottleneck_set_ms > STALE_MS ? BOTTLENECK_LINK : last;
 }
 
+bool link_has_other_snapshot(const Link *link, const char *lease)
+{
+    return link->origin->only_lease && !g_str_equal(link->origin->only_lease, lease);
+}
+
 bool link_is_down(const Link *link)
 {
     return link->down;

@@ -40,6 +40,9 @@ typedef enum {
 void link_set_bottleneck(Link *link, Bottleneck bottleneck);
 Bottleneck link_bottleneck(const Link *link);
 
+/* Whether the origin can never give the snapshot of that lease, as a set file with other contents cannot. */
+bool link_has_other_snapshot(const Link *link, const char *lease);
+
 /* Whether calls are failing and being tried again. */
 bool link_is_down(const Link *link);
 

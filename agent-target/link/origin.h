@@ -13,4 +13,5 @@ struct Origin {
     /* Gets a lane ready for calls that are to come. It may be NULL. */
     void (*warm_up)(Origin *origin, size_t lane);
     void (*free)(Origin *origin);
+    const char *only_lease; /* If it has one snapshot and never another. Else NULL. */
 };

@@ -151,7 +151,8 @@ Origin *set_origin_new(const char *path, const char *db, GError **error)
     if (!file || !check_file(file, path, error))
         return NULL;
     SetOrigin *origin = g_new(SetOrigin, 1);
-    *origin = (SetOrigin){{answer, .free = set_origin_free}, db, .tables = set_read_index_tables(file)};
+    *origin = (SetOrigin){
+        {answer, .free = set_origin_free, .only_lease = setfile_id(file)}, db, .tables = set_read_index_tables(file)};
     origin->file = g_steal_pointer(&file);
     return &origin->origin;
 }

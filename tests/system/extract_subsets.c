@@ -197,3 +197,16 @@ SystemTest(extract_watch, waits_for_a_half_written_file_to_be_closed_also_behind
     assert_contains(await_save(), "afresh, from a new snapshot");
     assert_text(text_query(program_out(watcher), CHOSEN), "[false,10,0,0]\n[false,11,2,0]");
 }
+
+SystemTest(extract_watch, does_not_continue_from_rows_that_a_replaced_function_chose)
+{
+    static const char FUNCTION[] =
+        "CREATE OR REPLACE FUNCTION pick(int) RETURNS bool LANGUAGE sql IMMUTABLE RETURN $1 <=";
+    static const char PICK[] = "rules:\n  - {table: customer, where: pick(id)}\n";
+    sql(SOURCE, "%s 2", FUNCTION);
+    test_file("rules.yaml", PICK);
+    watch("");
+    sql(SOURCE, "%s 7", FUNCTION);
+    assert_contains(save(text("%s  - table: product\n", PICK)), "afresh, from a new snapshot");
+    assert_text(last_counts(), "[false,7,50,0]");
+}

@@ -39,6 +39,9 @@ SystemTest(from_file, verifies_and_syncs_with_a_later_file)
         "SELECT lo_put(1001, 0, 'one'), lo_from_bytea(1002, 'another')");
     extract("");
 
+    Program *copy = from_file_run("copy");
+    assert_exit(copy, 2);
+    assert_contains(program_err(copy), "is not this set file's");
     Program *verify = from_file_run("verify");
     assert_exit(verify, 3);
     assert_contains(program_out(verify), "large objects: 1 missing, 0 extra, 1 changed");
@@ -47,6 +50,7 @@ SystemTest(from_file, verifies_and_syncs_with_a_later_file)
     assert_contains(program_out(sync), "Repaired public.t: 4 removed, 4 added.");
     assert_same();
     assert_exit(from_file_run("verify"), 0);
+    assert_exit(from_file_run("copy"), 0);
 }
 
 SystemTest(from_file, made_on_a_standby_loads_in_other_ranges_than_it_was_written_in)
