@@ -2,6 +2,7 @@
 
 #include "agent-target/managed/history.h"
 #include "agent-target/plan/access.h"
+#include "agent-target/plan/contents.h"
 #include "agent-target/sql.h"
 #include "common/base/log.h"
 #include "common/base/problems.h"
@@ -34,8 +35,7 @@ static void recall(const Assignment *assignment)
     const Run *run = assignment->job->run;
     const WireCatalog *catalog = assignment->job->source->catalog;
     for (size_t i = 0; i < run->loads->objects->len; i++) {
-        FOR_JSON(entry, load_list(run->loads->objects->pdata[i], "tables"))
-        {
+        FOR_JSON(entry, load_list(run->loads->objects->pdata[i], "tables")) {
             if (!history_has_state(entry, HISTORY_HELD) && !history_has_state(entry, HISTORY_LEFT_OVER)
                 && json_text(entry, "table") && json_text(entry, "into")) {
                 g_hash_table_add(assignment->known, g_strdup(json_text(entry, "table")));
@@ -62,10 +62,7 @@ typedef struct {
 static bool glance(Session *session, void *data, GError **error)
 {
     Glance *taken = data;
-    g_autofree char *sql = g_strdup_printf("SELECT FROM %s LIMIT 1", taken->relation);
-    g_autoptr(PGresult) rows = session_query(session, sql, NO_PARAMS, error);
-    taken->has_rows = PQntuples(rows) > 0;
-    return rows != NULL;
+    return contents_has_rows(session, taken->relation, &taken->has_rows, error);
 }
 
 /* One that cannot be read may hold rows too. */

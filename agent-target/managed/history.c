@@ -49,8 +49,7 @@ static void note_state(json_t *entry, const Table *table)
 static void update_entries(const Run *run, const LoadObject *object, GHashTable *by_name)
 {
     json_t *kept = json_array();
-    FOR_JSON(entry, load_list(object, "tables"))
-    {
+    FOR_JSON(entry, load_list(object, "tables")) {
         void *table = NULL;
         bool known =
             json_text(entry, "table") && g_hash_table_lookup_extended(by_name, json_text(entry, "table"), NULL, &table);
@@ -90,8 +89,7 @@ static size_t list_state(const Loads *loads, const char *state, GString *text)
 {
     size_t count = 0;
     for (size_t i = 0; i < loads->objects->len; i++) {
-        FOR_JSON(entry, load_list(loads->objects->pdata[i], "tables"))
-        {
+        FOR_JSON(entry, load_list(loads->objects->pdata[i], "tables")) {
             if (!history_has_state(entry, state) || count++ >= NAMED_TABLES)
                 continue;
             g_autofree char *table = log_printable(json_text(entry, "table"));

@@ -68,8 +68,7 @@ static bool read_into(LoadObject *object, const char *text, GError **error)
 static bool check_set(const LoadObject *object, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_JSON(entry, load_list(object, "set"))
-    {
+    FOR_JSON(entry, load_list(object, "set")) {
         const char *column = json_text(entry, "column"), *expression = json_text(entry, "to");
         if (!column || !*column || !expression || !*expression) {
             error_set(error, ERROR_REFUSED, "set: an entry needs both a column and an expression");
@@ -89,8 +88,7 @@ static bool read_object(LoadObject *object, GError **error)
     object->pattern = pattern_new(object->table, error);
     if (!object->pattern || (into && !read_into(object, into, error)) || !check_set(object, error))
         return false;
-    FOR_JSON(entry, load_list(object, "after"))
-    {
+    FOR_JSON(entry, load_list(object, "after")) {
         Pattern *pattern = pattern_new(json_is_string(entry) ? json_string_value(entry) : "", error);
         if (!pattern)
             return false;
@@ -142,8 +140,7 @@ static void add_configuration(Loads *loads, const char *name, json_t *patterns)
 {
     Loads *file = loads_new(g_strdup(name));
     g_hash_table_insert(loads->configurations, g_strdup(name), file);
-    FOR_JSON(pattern, patterns)
-    {
+    FOR_JSON(pattern, patterns) {
         g_autoptr(json_t) json = json_pack("{s:O}", "table", pattern);
         if (!loads_add(file, json, NULL))
             return;
@@ -190,8 +187,7 @@ Loads *loads_parse(const char *text, GError **error)
     loads->plan = g_strdup(json_text(json, "plan"));
     loads->has_run = json_is_true(json_object_get(json, "has_run"));
     add_configurations(loads, json_object_get(json, "configurations"));
-    FOR_JSON(object, json_object_get(json, "objects"))
-    {
+    FOR_JSON(object, json_object_get(json, "objects")) {
         if (!loads_add(loads, object, error)) {
             error_wrap(error, "%s", loads->name);
             return NULL;
@@ -226,15 +222,10 @@ LoadObject *loads_find(const Loads *loads, const LoadObject *like)
     return g_hash_table_lookup(loads->by_table, key);
 }
 
-static const WireName *lineage_at(const WireTable *table, size_t index)
-{
-    return index ? table->ancestors[index - 1] : table->name;
-}
-
 bool loads_pattern_covers(const Pattern *pattern, const WireTable *table)
 {
     for (size_t i = 0; i <= table->n_ancestors; i++) {
-        const WireName *name = lineage_at(table, i);
+        const WireName *name = loads_lineage_at(table, i);
         if (pattern_matches(pattern, name->schema, name->name, name->visible))
             return true;
     }
@@ -246,7 +237,7 @@ typedef bool ObjectFilter(const Loads *loads, const LoadObject *object, const Wi
 static LoadObject *match(const Loads *loads, const WireTable *table, ObjectFilter *takes)
 {
     for (size_t i = 0; i < 2 * (table->n_ancestors + 1); i++) {
-        const WireName *name = lineage_at(table, i / 2);
+        const WireName *name = loads_lineage_at(table, i / 2);
         g_autofree char *key = key_of_name(i % 2 ? NULL : name->schema, name->name);
         LoadObject *named = i % 2 && !name->visible ? NULL : g_hash_table_lookup(loads->by_table, key);
         if (named && (!takes || takes(loads, named, table)))

@@ -77,6 +77,12 @@ LoadObject *loads_find(const Loads *loads, const LoadObject *like);
  * NULL if none takes it. */
 LoadObject *loads_match(const Loads *loads, const WireTable *table);
 
+/* The table's own name at 0, and then those of its ancestors, up to `n_ancestors`. */
+static inline const WireName *loads_lineage_at(const WireTable *table, size_t index)
+{
+    return index ? table->ancestors[index - 1] : table->name;
+}
+
 /* Whether the pattern matches the table or one of its ancestors. */
 bool loads_pattern_covers(const Pattern *pattern, const WireTable *table);
 

@@ -88,8 +88,7 @@ static char *list_prerequisites(const json_t *step)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) list = g_string_new(NULL);
     for (const char *const *key = (const char *const[]){"after", "refers_to", NULL}; *key; key++) {
-        FOR_JSON(name, json_object_get(step, *key))
-        {
+        FOR_JSON(name, json_object_get(step, *key)) {
             if (g_hash_table_add(seen, (char *)json_string_value(name))
                 && g_hash_table_size(seen) <= NAMED_PREREQUISITES)
                 g_string_append_printf(list, "%s%s", list->len ? ", " : "", json_string_value(name));
@@ -111,8 +110,7 @@ static void print_text(const json_t *plan)
                json_text(plan, "last_message") ? message : "");
     g_autoptr(GPtrArray) lines = lines_new(
         (const char *const[]){"step", "table", "into", "on error", "last state", "rows", "errors", "waits for", NULL});
-    FOR_JSON(step, json_object_get(plan, "order"))
-    {
+    FOR_JSON(step, json_object_get(plan, "order")) {
         char *cells[] = {cell(step, "step"),     cell(step, "table"),      cell(step, "into"),
                          cell(step, "on_error"), cell(step, "state"),      cell(step, "rows"),
                          cell(step, "errors"),   list_prerequisites(step), NULL};
@@ -143,8 +141,7 @@ static void print_node(const json_t *step)
     printf("    \"%s\" [label=\"%s%s%s%s%s\"%s];\n", table, table, moves ? "\\ninto " : "", moves ? into : "",
            state ? "\\n" : "", outcome, !state || g_str_equal(state, "completed") ? "" : ", color=red");
     for (int by_key = 0; by_key <= 1; by_key++) {
-        FOR_JSON(name, json_object_get(step, by_key ? "refers_to" : "after"))
-        {
+        FOR_JSON(name, json_object_get(step, by_key ? "refers_to" : "after")) {
             g_autofree char *before = dot_text(json_string_value(name));
             printf("    \"%s\" -> \"%s\"%s;\n", before, table, by_key ? " [style=dashed]" : "");
         }
@@ -156,7 +153,7 @@ static void print_graph(const json_t *plan)
     g_autofree char *name = dot_text(json_text(plan, "name"));
     printf("digraph \"%s\" {\n    rankdir=LR;\n    node [shape=box];\n", name);
     FOR_JSON(step, json_object_get(plan, "order"))
-    print_node(step);
+        print_node(step);
     printf("}\n");
 }
 

@@ -71,7 +71,7 @@ static void add_object(Preview *preview, const Loads *loads, const LoadObject *o
 {
     guint before = preview->run->tables->len;
     FOR_JSON(entry, load_list(object, "tables"))
-    add_known(preview, loads, object, entry);
+        add_known(preview, loads, object, entry);
     if (preview->run->tables->len > before)
         return;
     const char *dot = strrchr(object->table, '.'), *schema = pattern_schema(object->pattern);

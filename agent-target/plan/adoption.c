@@ -62,7 +62,7 @@ static StepState first_state(const Run *run, const WireStep *step, const Target 
 static void mark_lineage(GHashTable *names, const WireTable *table, bool displaced)
 {
     for (size_t i = 0; i <= table->n_ancestors; i++) {
-        const WireName *name = i ? table->ancestors[i - 1] : table->name;
+        const WireName *name = loads_lineage_at(table, i);
         g_autofree char *quoted = sql_qualified(name->schema, name->name);
         if (displaced)
             g_hash_table_add(names, g_steal_pointer(&quoted));

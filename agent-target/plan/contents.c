@@ -15,13 +15,20 @@ static uint64_t rows_loaded(const GPtrArray *group)
     return rows;
 }
 
+bool contents_has_rows(Session *session, const char *scope, bool *has_rows, GError **error)
+{
+    g_autofree char *sql = g_strdup_printf("SELECT FROM %s LIMIT 1", scope);
+    g_autoptr(PGresult) any = session_query(session, sql, NO_PARAMS, error);
+    *has_rows = PQntuples(any) > 0;
+    return any != NULL;
+}
+
 static bool glance(Session *session, const GPtrArray *group, Contents *contents, GError **error)
 {
-    g_autofree char *sql = g_strdup_printf("SELECT FROM %s LIMIT 1", ((const Table *)group->pdata[0])->scope);
-    g_autoptr(PGresult) any = session_query(session, sql, NO_PARAMS, error);
-    bool expected = rows_loaded(group) > 0;
-    *contents = (PQntuples(any) > 0) == expected ? CONTENTS_ACCOUNTED : expected ? CONTENTS_EMPTIED : CONTENTS_FOREIGN;
-    return any != NULL;
+    bool has_rows, expected = rows_loaded(group) > 0;
+    bool seen = contents_has_rows(session, ((const Table *)group->pdata[0])->scope, &has_rows, error);
+    *contents = has_rows == expected ? CONTENTS_ACCOUNTED : expected ? CONTENTS_EMPTIED : CONTENTS_FOREIGN;
+    return seen;
 }
 
 void contents_set_readback(Table *table)

@@ -23,6 +23,9 @@ MUST_CHECK bool contents_glance(Session *session, const GPtrArray *group, Conten
 /* The same by hashing every row, which misses nothing. A table without a readback is only examined. */
 MUST_CHECK bool contents_hash(Session *session, const GPtrArray *group, Contents *contents, GError **error);
 
+/* Whether there is any row in `scope`, which is what follows FROM. */
+MUST_CHECK bool contents_has_rows(Session *session, const char *scope, bool *has_rows, GError **error);
+
 /* Sets the table's `readback`, for the columns and the format that it now has. */
 void contents_set_readback(Table *table);
 

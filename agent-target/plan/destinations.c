@@ -206,7 +206,7 @@ static bool check_direct(const Run *run, GError **error)
     for (size_t i = 0; run->direct_db && i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
         for (size_t j = 0; j <= (table->source->root ? table->source->n_ancestors : 0); j++) {
-            const WireName *name = j ? table->source->ancestors[j - 1] : table->source->name;
+            const WireName *name = loads_lineage_at(table->source, j);
             g_autofree char *quoted = sql_qualified(name->schema, name->name);
             if (!g_hash_table_contains(destinations, quoted))
                 continue;
@@ -224,8 +224,7 @@ static void check_dropped(const Run *run, GPtrArray *problems)
     for (size_t i = 0; i < run->tables->len; i++) {
         const Table *table = run->tables->pdata[i];
         g_hash_table_add(objects, (void *)table->load);
-        FOR_JSON(entry, load_list(table->load, "drop"))
-        {
+        FOR_JSON(entry, load_list(table->load, "drop")) {
             if (json_is_string(entry)
                 && mapping_find(table->source->columns, table->source->n_columns, json_string_value(entry)))
                 g_hash_table_add(found, entry);
@@ -233,8 +232,7 @@ static void check_dropped(const Run *run, GPtrArray *problems)
     }
     for (size_t i = 0; run->loads && i < run->loads->objects->len; i++) {
         const LoadObject *object = run->loads->objects->pdata[i];
-        FOR_JSON(entry, g_hash_table_contains(objects, object) ? load_list(object, "drop") : NULL)
-        {
+        FOR_JSON(entry, g_hash_table_contains(objects, object) ? load_list(object, "drop") : NULL) {
             GError *problem = NULL;
             if (g_hash_table_contains(found, entry))
                 continue;

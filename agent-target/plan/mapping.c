@@ -40,8 +40,7 @@ static const WireColumn *find_at_source(const Table *table, const char *typed)
 
 static bool is_dropped(const Table *table, const WireColumn *column)
 {
-    FOR_JSON(entry, load_list(table->load, "drop"))
-    {
+    FOR_JSON(entry, load_list(table->load, "drop")) {
         if (find_at_source(table, json_string_value(entry)) == column)
             return true;
     }
@@ -50,8 +49,7 @@ static bool is_dropped(const Table *table, const WireColumn *column)
 
 bool mapping_transforms(const Table *table)
 {
-    FOR_JSON(entry, load_list(table->load, "drop"))
-    {
+    FOR_JSON(entry, load_list(table->load, "drop")) {
         if (find_at_source(table, json_string_value(entry)))
             return true;
     }
@@ -128,8 +126,7 @@ static bool read_computed(const Mapping *mapping, GError **error)
 {
     Table *table = mapping->table;
     const GPtrArray *columns = mapping->layout ? mapping->layout->columns : NULL;
-    FOR_JSON(entry, load_list(table->load, "set"))
-    {
+    FOR_JSON(entry, load_list(table->load, "set")) {
         const char *typed = json_text(entry, "column");
         const WireColumn *column =
             columns ? mapping_find((WireColumn **)columns->pdata, columns->len, typed) : find_at_source(table, typed);
@@ -259,8 +256,8 @@ static char *describe_transform(const Table *table)
             g_string_append_printf(text, "%sdrop %s", text->len ? "; " : "", table->source->columns[i]->name);
     }
     FOR_JSON(entry, load_list(table->load, "set"))
-    g_string_append_printf(text, "%sset %s to %s", text->len ? "; " : "", json_text(entry, "column"),
-                           json_text(entry, "to"));
+        g_string_append_printf(text, "%sset %s to %s", text->len ? "; " : "", json_text(entry, "column"),
+                               json_text(entry, "to"));
     return g_string_free(text, false);
 }
 
