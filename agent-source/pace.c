@@ -12,13 +12,15 @@ enum {
     /* Each step of effort about doubles the work, so the two thresholds must be further apart than that. */
     WAIT_PER_WORK_TO_RAISE = 6,
     WAIT_PER_WORK_TO_LOWER = 1,
+    /* A backlog this long keeps the link busy while a higher effort is tried. */
+    BACKLOG_TO_RAISE_US = 500000,
 };
 
 struct Pace {
     pthread_mutex_t mutex;
     uint64_t limit;
     double allowance; /* Bytes. It goes below zero when a response is sent. */
-    int64_t refilled_us;
+    int64_t began_us, refilled_us;
     int64_t working_us, limited_us, sending_us;
     int effort;
 };
@@ -26,7 +28,7 @@ struct Pace {
 Pace *pace_new(void)
 {
     Pace *pace = g_new(Pace, 1);
-    *pace = (Pace){PTHREAD_MUTEX_INITIALIZER, .effort = CODEC_DEFAULT_EFFORT};
+    *pace = (Pace){PTHREAD_MUTEX_INITIALIZER, .began_us = g_get_monotonic_time(), .effort = CODEC_DEFAULT_EFFORT};
     return pace;
 }
 
@@ -74,14 +76,28 @@ void pace_account(Pace *pace, int64_t working_us, int64_t limited_us, int64_t se
     pace->sending_us += sending_us;
 }
 
-void pace_review(Pace *pace, bool target_is_behind, WireRenewResponse *times)
+uint64_t pace_clock_us(const Pace *pace)
+{
+    return (uint64_t)(g_get_monotonic_time() - pace->began_us) + 1;
+}
+
+static int find_change(const Pace *pace, const WireRenewRequest *target)
+{
+    int64_t waiting_us = pace->limited_us + pace->sending_us;
+    if (pace->working_us == 0)
+        return 0;
+    if (target->backlog_us < WIRE_LINK_BOUND_US
+        && (target->behind || waiting_us < WAIT_PER_WORK_TO_LOWER * pace->working_us))
+        return target->behind ? -2 : -1;
+    return !target->behind
+        && (target->backlog_us > BACKLOG_TO_RAISE_US || waiting_us > WAIT_PER_WORK_TO_RAISE * pace->working_us);
+}
+
+void pace_review(Pace *pace, const WireRenewRequest *target, WireRenewResponse *times)
 {
     LOCKED(&pace->mutex);
-    int64_t waiting_us = pace->limited_us + pace->sending_us;
-    if (pace->working_us > 0 && (target_is_behind || waiting_us < WAIT_PER_WORK_TO_LOWER * pace->working_us))
-        pace->effort = MAX(CODEC_MIN_EFFORT, pace->effort - 1);
-    else if (waiting_us > WAIT_PER_WORK_TO_RAISE * pace->working_us)
-        pace->effort = MIN(CODEC_MAX_EFFORT, pace->effort + 1);
+    int effort = pace->effort + find_change(pace, target);
+    pace->effort = CLAMP(effort, CODEC_MIN_EFFORT, CODEC_MAX_EFFORT);
     times->working_us = (uint64_t)pace->working_us;
     times->limited_us = (uint64_t)pace->limited_us;
     times->sending_us = (uint64_t)pace->sending_us;

@@ -21,7 +21,10 @@ MUST_CHECK bool pace_admit(Pace *pace, size_t bytes, const Stop *stop, GError **
 /* Adds the time that a call took to make a response, to wait for the limit, and to hand it to the link. */
 void pace_account(Pace *pace, int64_t working_us, int64_t limited_us, int64_t sending_us);
 
-/* Reports the time since the last review, and adjusts the effort to it. */
-void pace_review(Pace *pace, bool target_is_behind, WireRenewResponse *times);
+/* For GetResponse.sent_us. */
+uint64_t pace_clock_us(const Pace *pace);
+
+/* Reports the time since the last review, and adjusts the effort to it and to what the target says. */
+void pace_review(Pace *pace, const WireRenewRequest *target, WireRenewResponse *times);
 
 int pace_effort(Pace *pace);

@@ -24,13 +24,14 @@ static bool is_at_limit(const Get *get)
     return get->batches_left == 0 || (get->request->byte_limit && get->bytes_sent >= get->request->byte_limit);
 }
 
-static bool send_paced(Get *get, const WireGetResponse *response, GError **error)
+static bool send_paced(Get *get, WireGetResponse *response, GError **error)
 {
     Pace *pace = lease_pace(get->call->lease);
     int64_t made_us = g_get_monotonic_time();
     if (!pace_admit(pace, response->data.len, rpc_stop(get->call->exchange), error))
         return false;
     int64_t admitted_us = g_get_monotonic_time();
+    response->sent_us = pace_clock_us(pace);
     if (!rpc_send(get->call->exchange, response, error))
         return false;
     int64_t sent_us = g_get_monotonic_time();

@@ -307,7 +307,7 @@ bool ledger_commit_checkpoint(Session *session, Range *range, const Checkpoint *
     Table *table = range->table;
     g_autoptr(GArray) cache = cache_after(range, checkpoint);
     g_autofree char *cache_text = rowids_print(cache);
-    Digest digest = digest_sum(range->digest, digest_of_rows(checkpoint->rows, checkpoint->first, checkpoint->end));
+    Digest digest = digest_sum(range->digest, checkpoint->digest);
     Range moved_range = *range;
     moved_range.cache = cache;
     moved_range.done |= checkpoint->ends_range;

@@ -32,6 +32,7 @@ MUST_CHECK bool ledger_set_state(Session *session, Run *run, RunState state, GEr
 typedef struct {
     const Batch *rows; /* Rows [first, end) were read. It is NULL when queued rows are loaded after all. */
     size_t first, end;
+    Digest digest; /* Of those. */
     size_t cache_size;
     int64_t loaded, queued;
     bool ends_range, fails_table;

@@ -58,7 +58,8 @@ struct Feed {
 
     pthread_mutex_t mutex; /* For what follows, and for the parcels' items and flags. */
     pthread_cond_t changed;
-    size_t next_parcel, buffered_bytes, fetching;
+    size_t next_parcel, fetching;
+    atomic_size_t buffered_bytes;
     GError *error;
 };
 
@@ -171,6 +172,9 @@ static bool receive_rows(void *data, void *response, GError **error)
     Fetcher *fetcher = data;
     WireGetResponse *assembled;
     report_traffic(fetcher->feed->report, ((WireGetResponse *)response)->data.len, 0);
+    /* Once the buffer is well filled, responses may be waiting for room in it and not for the link. */
+    if (fetcher->feed->buffered_bytes < BUFFER_BYTES / 2)
+        backlog_note(&fetcher->feed->source->backlog, ((WireGetResponse *)response)->sent_us, g_get_monotonic_time());
     if (!batches_assemble(&fetcher->pieces, response, &assembled, error))
         return false;
     g_autoptr(WireGetResponse) whole = assembled;
@@ -351,6 +355,7 @@ bool feed_next(Feed *feed, size_t parcel, int64_t timeout_ms, Batch *batch, Deli
         taken->decoder = decoder_new();
     if (!batches_unpack(taken->decoder, item->response, batch, error))
         return false;
+    delivery->digest = digest_from_wire(item->response->digest);
     report_traffic(feed->report, 0, batch->data->len);
     return true;
 }

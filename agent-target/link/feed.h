@@ -41,6 +41,7 @@ typedef enum {
 typedef struct {
     DeliveryKind kind;
     Range *range;
+    Digest digest;   /* Of the rows. */
     GError *failure; /* For DELIVERY_FAILED. The caller frees it. */
 } Delivery;
 

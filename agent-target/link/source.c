@@ -7,6 +7,9 @@
 enum {
     MIN_RENEWAL_MS = 50,
     MAX_RENEWAL_MS = 1000,
+    /* Renewals also steer the effort, which is furthest off when rows begin to flow. */
+    FIRST_STEERING_MS = 150,
+    STEERING_GROWTH_PERCENT = 125,
     ABANDON_TIMEOUT_MS = 2000,
     MAX_STEPS = 10000000,
 };
@@ -47,7 +50,7 @@ bool source_check_schema(const WireSchemaResponse *schema, GError **error)
     return sound || error_set(error, ERROR_MALFORMED, "the source agent sent a schema that makes no sense");
 }
 
-static Bottleneck find_bottleneck(const Source *source, const WireRenewResponse *times)
+static Bottleneck find_bottleneck(const Source *source, const WireRenewRequest *request, const WireRenewResponse *times)
 {
     if (!source->fetching)
         return BOTTLENECK_NONE;
@@ -55,7 +58,9 @@ static Bottleneck find_bottleneck(const Source *source, const WireRenewResponse 
         return BOTTLENECK_TARGET;
     if (times && times->limited_us > times->sending_us + times->working_us)
         return BOTTLENECK_RATE_LIMIT;
-    return times && times->working_us > times->sending_us ? BOTTLENECK_SOURCE : BOTTLENECK_LINK;
+    return times && times->working_us > times->sending_us && request->backlog_us < WIRE_LINK_BOUND_US
+        ? BOTTLENECK_SOURCE
+        : BOTTLENECK_LINK;
 }
 
 /* A failure is left for the calls that matter to find. */
@@ -65,13 +70,16 @@ static void *renew(void *data)
     WireRenewRequest request = LONGHAUL__V1__RENEW_REQUEST__INIT;
     request.lease = source->catalog->lease;
     int64_t pause_ms = (int64_t)CLAMP(source->catalog->lease_timeout_ms / 4, MIN_RENEWAL_MS, MAX_RENEWAL_MS);
+    int64_t steering_ms = FIRST_STEERING_MS;
     pulse_ignore_this_thread();
-    while (stop_sleep(&source->stop_renewing, pause_ms, NULL)) {
+    while (stop_sleep(&source->stop_renewing, MIN(pause_ms, steering_ms), NULL)) {
+        steering_ms = MIN(steering_ms * STEERING_GROWTH_PERCENT / 100, pause_ms);
+        request.backlog_us = backlog_take_us(&source->backlog, g_get_monotonic_time());
         request.rate_limit = link_rate_limit(source->link);
         request.behind = source->behind;
         g_autoptr(WireRenewResponse) times =
             link_ask_once(source->link, LINK_RENEWAL, &RPC_RENEW, &request, &source->stop_renewing, NULL);
-        link_set_bottleneck(source->link, find_bottleneck(source, times));
+        link_set_bottleneck(source->link, find_bottleneck(source, &request, times));
     }
     link_set_bottleneck(source->link, BOTTLENECK_NONE);
     return NULL;
@@ -99,6 +107,7 @@ Source *source_open(Link *link, const Run *run, const char *export_name, GError 
 
     Source *source = g_new0(Source, 1);
     source->link = link;
+    source->backlog = BACKLOG_INIT;
     source->catalog = g_steal_pointer(&catalog);
     source->renewer = thread_start(renew, source);
     return source;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-target/ledger/run.h"
+#include "agent-target/link/backlog.h"
 #include "agent-target/link/link.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     Stop stop_renewing;
     pthread_t renewer;
     atomic_bool fetching, behind; /* Rows are being fetched, and faster than they are loaded. */
+    Backlog backlog;
 } Source;
 
 /* Attaches to the run's lease, or takes a new one. */

@@ -43,8 +43,10 @@ typedef struct {
     Readable *readable;
     Sifter sifter;
     Range *range;
-    Batch *pending; /* Rows of the range that are not committed. */
+    Batch *pending; /* Rows of the range that are not committed, */
+    Digest digest;  /* and their digest. */
     int64_t due_ms;
+    int conflicts; /* Over locks, since the pending rows began. */
 } Loader;
 
 static void log_load(const Table *table, const GError *failure)
@@ -77,6 +79,34 @@ static void end_table(Load *load, Table *table)
         failure_spread(load->job, table);
 }
 
+static bool begin_checkpoint(const Loader *loader, GError **error)
+{
+    Table *table = loader->range->table;
+    return loader->sifter.ahead
+        || ((!atomic_exchange(&table->lacks_basis, false) || basis_record(loader->session, table, error))
+            && sifter_prepare(loader->session, table->run, error));
+}
+
+static void undo_checkpoint(Loader *loader)
+{
+    session_rollback(loader->session);
+    loader->sifter.ahead = 0;
+}
+
+/* Lets the database work on the pending rows while the next are fetched and decoded. */
+static bool write_ahead(Loader *loader, GError **error)
+{
+    const Table *table = loader->range ? loader->range->table : NULL;
+    if (loader->pending->count == loader->sifter.ahead || loader->load->taking_turns || !table_is_loading(table)
+        || table_is_large_objects(table) || !sifter_may_write_ahead(&loader->sifter, table))
+        return true;
+    int64_t began_ms = now_ms();
+    bool written = begin_checkpoint(loader, error)
+        && sifter_write_ahead(&loader->sifter, loader->session, table, loader->pending, loader->pending->count, error);
+    loader->due_ms += now_ms() - began_ms; /* Only waiting for rows brings a checkpoint nearer. */
+    return written;
+}
+
 /* Commits pending rows from `*first` on with their bookkeeping, and moves `*first` past them. */
 static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **error)
 {
@@ -86,8 +116,7 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
     g_autoptr(GArray) rejects = rejects_new();
     size_t end = MIN(loader->pending->count, *first + CHECKPOINT_ROWS);
 
-    bool written = (!atomic_exchange(&table->lacks_basis, false) || basis_record(loader->session, table, error))
-        && sifter_prepare(loader->session, job->run, error)
+    bool written = begin_checkpoint(loader, error)
         && (table_is_large_objects(table)
                 ? large_objects_write(loader->session, job->run, table, loader->pending, *first, &end, error)
                 : sifter_write(&loader->sifter, loader->session, table, loader->pending, *first, &end, cap, rejects,
@@ -97,6 +126,8 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
         .rows = loader->pending,
         .first = *first,
         .end = end,
+        .digest =
+            end - *first == loader->pending->count ? loader->digest : digest_of_rows(loader->pending, *first, end),
         .cache_size = (size_t)job->properties->max_cache,
         .loaded = (int64_t)(end - *first - rejects->len),
         .queued = rejects->len,
@@ -106,7 +137,6 @@ static bool checkpoint(Loader *loader, size_t *first, bool last_rows, GError **e
     bool ended;
     if (!written || !ledger_commit_checkpoint(loader->session, loader->range, &made, &ended, error)) {
         table_add_errors(table, -(int64_t)rejects->len);
-        session_rollback(loader->session);
         return false;
     }
     if (rejects->len > 0 && table->report)
@@ -122,28 +152,38 @@ static bool checkpoint_in_turn(Loader *loader, size_t *first, bool last_rows, GE
 {
     if (!loader->load->taking_turns)
         return checkpoint(loader, first, last_rows, error);
+    undo_checkpoint(loader); /* Whoever has the turn may be waiting for rows that were written ahead. */
     LOCKED(&loader->load->turn);
     return checkpoint(loader, first, last_rows, error);
+}
+
+/* Takes over the failure of a checkpoint, and succeeds if the load as a whole can go on. */
+static bool recover(Loader *loader, GError **failure, GError **error)
+{
+    undo_checkpoint(loader);
+    if (!error_is(*failure, ERROR_FAILED))
+        return error_pass(error, failure);
+    bool deadlock = error_has_sqlstate(*failure, "40");
+    if (deadlock)
+        loader->load->taking_turns = true;
+    if (!(deadlock || error_has_sqlstate(*failure, "55P03")) || ++loader->conflicts > MAX_LOCK_CONFLICTS)
+        give_up(loader->load, loader->range->table, *failure);
+    return true;
 }
 
 static bool flush(Loader *loader, bool last_rows, GError **error)
 {
     Range *range = loader->range;
     size_t first = 0;
-    int conflicts = 0;
     while (range && table_is_loading(range->table) && (first < loader->pending->count || (last_rows && !range->done))) {
         g_autoptr(GError) failure = NULL;
-        if (checkpoint_in_turn(loader, &first, last_rows, &failure))
-            continue;
-        if (!error_is(failure, ERROR_FAILED))
-            return error_pass(error, &failure);
-        bool deadlock = error_has_sqlstate(failure, "40");
-        if (deadlock)
-            loader->load->taking_turns = true;
-        if (!(deadlock || error_has_sqlstate(failure, "55P03")) || ++conflicts > MAX_LOCK_CONFLICTS)
-            give_up(loader->load, range->table, failure);
+        if (!checkpoint_in_turn(loader, &first, last_rows, &failure) && !recover(loader, &failure, error))
+            return false;
     }
+    undo_checkpoint(loader); /* The table may have been given up since rows were written ahead. */
     batch_clear(loader->pending);
+    loader->digest = (Digest){0};
+    loader->conflicts = 0;
     return true;
 }
 
@@ -199,7 +239,10 @@ static bool load_deliveries(Loader *loader, size_t parcel, GError **error)
         if (delivery.range && !accept_rows(loader, delivery.range, &batch, error))
             return false;
         bool more_may_come = delivery.kind == DELIVERY_ROWS || delivery.kind == DELIVERY_LATE;
-        if ((!more_may_come || is_due(loader)) && !flush(loader, delivery.kind == DELIVERY_END, error))
+        loader->digest = digest_sum(loader->digest, delivery.digest);
+        g_autoptr(GError) early = NULL;
+        if (!more_may_come || is_due(loader) ? !flush(loader, delivery.kind == DELIVERY_END, error)
+                                             : !write_ahead(loader, &early) && !recover(loader, &early, error))
             return false;
     }
     return true;

@@ -3,6 +3,8 @@
 #include "agent-target/load/writer.h"
 #include "common/pg/copy.h"
 
+static const char FIRST_PRELUDE[] = "SAVEPOINT rows;";
+
 typedef struct {
     Session *session;
     const Table *table;
@@ -32,9 +34,26 @@ bool sifter_prepare(Session *session, const Run *run, GError **error)
                         time_zone);
 }
 
-static bool write_rows(Writer *writer, size_t first, size_t end, GError **error)
+bool sifter_may_write_ahead(const Sifter *sifter, const Table *table)
 {
-    bool done = writer_write(writer->session, writer->prelude, writer->table, writer->batch, first, end, error);
+    return !sifter->usual_gap && !table->insert && table->length_limits->len == 0;
+}
+
+bool sifter_write_ahead(Sifter *sifter, Session *session, const Table *table, const Batch *batch, size_t end,
+                        GError **error)
+{
+    size_t first = sifter->ahead;
+    sifter->ahead = end;
+    return writer_write_ahead(session, first ? NULL : FIRST_PRELUDE, table, batch, first, end, error);
+}
+
+static bool write_rows(Sifter *sifter, Writer *writer, size_t first, size_t end, GError **error)
+{
+    bool done = sifter->ahead
+        ? sifter_write_ahead(sifter, writer->session, writer->table, writer->batch, end, error)
+            && writer_finish_ahead(writer->session, writer->table, end, error)
+        : writer_write(writer->session, writer->prelude, writer->table, writer->batch, first, end, error);
+    sifter->ahead = 0;
     writer->prelude = done ? "RELEASE rows; SAVEPOINT rows;" : "ROLLBACK TO rows;";
     writer->begun = true;
     return done;
@@ -105,7 +124,7 @@ static bool write_until_fault(Sifter *sifter, Writer *writer, size_t *at, size_t
         size_t slice_end = find_overlong(writer->table, writer->batch, *at, *at + count, &failure);
         if (slice_end > *at)
             g_clear_error(&failure);
-        if (!failure && write_rows(writer, *at, slice_end, &failure)) {
+        if (!failure && write_rows(sifter, writer, *at, slice_end, &failure)) {
             sifter->since_reject += slice_end - *at;
             *at = slice_end;
             suspect = *at > suspect ? SIZE_MAX : suspect;
@@ -137,9 +156,9 @@ static bool count_error(Table *table, uint64_t cap)
 bool sifter_write(Sifter *sifter, Session *session, Table *table, const Batch *batch, size_t first, size_t *end,
                   uint64_t cap, GArray *rejects, GError **error)
 {
-    Writer writer = {session, table, batch, false, "SAVEPOINT rows;"};
+    Writer writer = {session, table, batch, false, FIRST_PRELUDE};
     size_t at = first;
-    while (at < *end && rejects->len < SIFTER_MAX_REJECTS && table->errors <= cap
+    while (at < *end && rejects->len < SIFTER_MAX_REJECTS && (sifter->ahead || table->errors <= cap)
            && (rejects->len == 0 || sifter->uncapped || !run_has_too_many_errors(table->run))) {
         g_autoptr(GError) fault = NULL;
         if (!write_until_fault(sifter, &writer, &at, *end, &fault, error))

@@ -17,6 +17,7 @@ typedef struct {
     size_t usual_gap; /* Rows between two rejects, or 0 before the first. */
     size_t since_reject;
     bool uncapped; /* Its rows are counted as errors already, so the run's cap does not stop it. */
+    size_t ahead;  /* The rows that an open COPY has had. Whoever rolls that back sets this to 0. */
 } Sifter;
 
 enum {
@@ -25,6 +26,14 @@ enum {
 
 /* Begins a transaction in which rows can be written, or makes the one in progress such a transaction. */
 MUST_CHECK bool sifter_prepare(Session *session, const Run *run, GError **error);
+
+/*
+ * While a table's rows go in whole, the database can take the first `end` of a batch that is still growing. The session
+ * then serves nothing else until sifter_write, from row 0 to at least `end`, or a rollback.
+ */
+bool sifter_may_write_ahead(const Sifter *sifter, const Table *table);
+MUST_CHECK bool sifter_write_ahead(Sifter *sifter, Session *session, const Table *table, const Batch *batch, size_t end,
+                                   GError **error);
 
 /*
  * Writes the rows from `first` up to `*end`. Each reject is added to `rejects` and counted in the table's errors.

@@ -18,16 +18,29 @@ static char *copy_statement(const Table *table)
                            table->destination, table->column_list, table->as_text ? "" : " (FORMAT binary)");
 }
 
-static bool copy_rows(Session *session, const char *prelude, const Table *table, const Batch *batch, size_t first,
-                      size_t end, uint64_t *written, GError **error)
+bool writer_write_ahead(Session *session, const char *prelude, const Table *table, const Batch *batch, size_t first,
+                        size_t end, GError **error)
 {
-    g_autofree char *copy = copy_statement(table), *sql = g_strconcat(prelude, copy, NULL);
+    g_autofree char *copy = prelude ? copy_statement(table) : NULL;
+    g_autofree char *sql = prelude ? g_strconcat(prelude, copy, NULL) : NULL;
     size_t start = batch_row_start(batch, first);
-    return session_copy_start(session, sql, error)
-        && (table->as_text || session_copy_write(session, COPY_BINARY_HEADER, COPY_BINARY_HEADER_SIZE, error))
-        && session_copy_write(session, batch->data->str + start, batch_row_start(batch, end) - start, error)
-        && (table->as_text || session_copy_write(session, COPY_BINARY_TRAILER, COPY_BINARY_TRAILER_SIZE, error))
-        && session_copy_finish(session, written, error);
+    return (!sql
+            || (session_copy_start(session, sql, error)
+                && (table->as_text || session_copy_write(session, COPY_BINARY_HEADER, COPY_BINARY_HEADER_SIZE, error))))
+        && session_copy_write(session, batch->data->str + start, batch_row_start(batch, end) - start, error);
+}
+
+static bool check_count(uint64_t written, size_t count, GError **error)
+{
+    return written == count
+        || error_set(error, ERROR_FAILED, "the database took %" G_GUINT64_FORMAT " of %zu rows", written, count);
+}
+
+bool writer_finish_ahead(Session *session, const Table *table, size_t count, GError **error)
+{
+    uint64_t written = 0;
+    return (table->as_text || session_copy_write(session, COPY_BINARY_TRAILER, COPY_BINARY_TRAILER_SIZE, error))
+        && session_copy_finish(session, &written, error) && check_count(written, count, error);
 }
 
 /* Each column is one parameter, an array. So no table is needed to hold the rows that the expressions read. */
@@ -90,14 +103,13 @@ static bool insert_rows(Session *session, const Table *table, const Batch *batch
 bool writer_write(Session *session, const char *prelude, const Table *table, const Batch *batch, size_t first,
                   size_t end, GError **error)
 {
+    if (!table->insert)
+        return writer_write_ahead(session, prelude, table, batch, first, end, error)
+            && writer_finish_ahead(session, table, end - first, error);
     uint64_t written = 0;
-    bool done = table->insert ? session_runf(session, error, "%s" TRANSFORM_SETTINGS, prelude)
-            && (table->run->direct_db ? moving_insert : insert_rows)(session, table, batch, first, end, &written, error)
-                              : copy_rows(session, prelude, table, batch, first, end, &written, error);
-    return done
-        && (written == end - first
-            || error_set(error, ERROR_FAILED, "the database took %" G_GUINT64_FORMAT " of %zu rows", written,
-                         end - first));
+    return session_runf(session, error, "%s" TRANSFORM_SETTINGS, prelude)
+        && (table->run->direct_db ? moving_insert : insert_rows)(session, table, batch, first, end, &written, error)
+        && check_count(written, end - first, error);
 }
 
 static bool has_any_sqlstate(const GError *error, const char *const *prefixes)

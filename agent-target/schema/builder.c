@@ -9,6 +9,8 @@
 enum {
     /* Below this, handing a table's indexes to several sessions costs more than it saves. */
     PARALLEL_INDEX_BYTES = 16 << 20,
+    /* Below this, an index takes a second or so, and the server's parallel workers add a third to its CPU time. */
+    BRIEF_INDEX_BYTES = 256 << 20,
     /* Below this, a transaction for each index costs more than building them all twice if one fails. */
     QUICK_INDEX_BYTES = 256 << 10,
     /* Neighbouring foreign keys often lock the same tables, so a session takes a run of them. */
@@ -87,10 +89,20 @@ static bool end_part(Builder *builder, TableWork *work, Session *session, GError
     return --work->unfinished > 0 || analyze_table(builder, work->table, session, error);
 }
 
+/* While rows are loading, nothing waits for a brief build, and the processors have better things to do. */
+static bool try_index(const Builder *builder, Session *session, const Table *table, Step *step, GError **error)
+{
+    const Job *job = builder->job;
+    bool thrifty = table->size_bytes < BRIEF_INDEX_BYTES && job->source && job->source->fetching;
+    return (!thrifty || session_run(session, "SET max_parallel_maintenance_workers = 0", error))
+        && steps_try(session, job->run, step, error)
+        && (!thrifty || session_run(session, "RESET max_parallel_maintenance_workers", error));
+}
+
 static bool build_index(void *context, void *item, Session *session, GError **error)
 {
     const IndexWork *index = item;
-    return steps_try(session, ((Builder *)context)->job->run, index->step, error)
+    return try_index(context, session, index->work->table, index->step, error)
         && end_part(context, index->work, session, error);
 }
 
@@ -106,7 +118,7 @@ static bool build_table(void *context, void *item, Session *session, GError **er
     for (size_t i = 0; i < steps->len; i++) {
         Step *step = steps->pdata[i];
         bool alone = work->table->size_bytes < PARALLEL_INDEX_BYTES || !g_str_equal(step->wire->object_type, "index");
-        if (alone && !steps_try(session, builder->job->run, step, error))
+        if (alone && !try_index(builder, session, work->table, step, error))
             return false;
     }
     for (size_t i = 0; work->table->size_bytes >= PARALLEL_INDEX_BYTES && i < steps->len; i++) {

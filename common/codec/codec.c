@@ -32,7 +32,6 @@ struct Encoder {
     Shared shared;
     Writer *writer;
     Planner *planner;
-    GString *rows; /* Those of the slice. */
     int effort, frame_effort;
     bool new_table;
 };
@@ -130,7 +129,6 @@ Encoder *encoder_new(void)
     Encoder *encoder = g_new0(Encoder, 1);
     encoder->writer = writer_new();
     encoder->planner = planner_new();
-    encoder->rows = g_string_new(NULL);
     encoder->effort = CODEC_DEFAULT_EFFORT;
     return encoder;
 }
@@ -140,7 +138,6 @@ void encoder_free(Encoder *encoder)
     shared_clear(&encoder->shared);
     writer_free(encoder->writer);
     planner_free(encoder->planner);
-    g_string_free(encoder->rows, true);
     g_free(encoder);
 }
 
@@ -232,7 +229,7 @@ static bool write_slice(Encoder *encoder, const Batch *batch, size_t first, size
 {
     Shared *shared = &encoder->shared;
     Slice *slice = shared_start_slice(shared, row_count);
-    if (!rows_split(batch, first, shared->column_count, encoder->rows, slice))
+    if (!rows_split(batch, first, shared->column_count, slice))
         return false;
     for (size_t column = 0; column < shared->column_count; column++) {
         Present present;
@@ -321,6 +318,7 @@ bool encoder_encode(Encoder *encoder, const Batch *batch, GString *packed, GErro
     if (!rowids_ascend(batch))
         return error_set(error, ERROR_FAILED, "could not encode a batch: its rowids do not ascend");
 
+    wire_extend(batch->data, 0); /* This gives its last values slack. */
     write_header(encoder, batch, packed);
     if (write_rows(encoder, batch, packed))
         return true;

@@ -10,8 +10,8 @@
 
 enum {
     CODEC_MIN_EFFORT = 0, /* For a link that is faster than the processor. */
-    CODEC_DEFAULT_EFFORT = 1,
-    CODEC_MAX_EFFORT = 3, /* For a slow link and an idle processor. */
+    CODEC_DEFAULT_EFFORT = 2,
+    CODEC_MAX_EFFORT = 4, /* For a slow link and an idle processor. */
 };
 
 typedef struct Encoder Encoder;
@@ -35,7 +35,7 @@ void encoder_set_effort(Encoder *encoder, int effort);
 
 /*
  * Replaces `packed` with the batch, which has at least one row. Fails if a row does not have the table's columns, or
- * if the rowids do not ascend.
+ * if the rowids do not ascend. The batch's bytes may move.
  */
 MUST_CHECK bool encoder_encode(Encoder *encoder, const Batch *batch, GString *packed, GError **error);
 

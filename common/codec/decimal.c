@@ -92,10 +92,16 @@ bool decimal_parse_binary(Span value, Decimal *decimal)
 bool decimal_print_binary(Reader *reader, Decimal decimal, Span *value)
 {
     /* The digits, lowest first. The lowest holds the places left over from whole digits, and is 0 if none are. */
-    uint64_t digits[MAX_DIGITS], rest = magnitude_of(decimal);
-    size_t odd_places = decimal.scale % BASE_PLACES, end = 0, start = 0;
-    digits[end++] = rest % POWERS_OF_TEN[odd_places] * POWERS_OF_TEN[BASE_PLACES - odd_places];
-    for (rest /= POWERS_OF_TEN[odd_places]; rest; rest /= BASE)
+    uint64_t digits[MAX_DIGITS], magnitude = magnitude_of(decimal);
+    size_t odd_places = decimal.scale % BASE_PLACES, end = 0;
+    /* Constant divisors become multiplications. */
+    uint64_t rest = odd_places == 0 ? magnitude
+        : odd_places == 1           ? magnitude / 10
+        : odd_places == 2           ? magnitude / 100
+                                    : magnitude / 1000;
+    digits[end++] = (magnitude - rest * POWERS_OF_TEN[odd_places]) * POWERS_OF_TEN[BASE_PLACES - odd_places];
+    size_t start = digits[0] == 0;
+    for (; rest; rest /= BASE)
         digits[end++] = rest % BASE;
     while (start < end && digits[start] == 0)
         start++;

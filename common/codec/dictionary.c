@@ -60,32 +60,33 @@ static inline Short short_of(Span value)
                    little_endian_load(value.bytes + 8) & little_endian_load(mask + 8)};
 }
 
-static inline uint64_t hash(Span value, uint64_t seed)
+static inline uint64_t hash_short(Short words, size_t size, uint64_t seed)
 {
-    if (value.size > SLACK_BYTES)
-        return XXH3_64bits_withSeed(value.bytes, value.size, seed);
-    Short words = short_of(value);
     __extension__ unsigned __int128 product = words.low ^ seed;
-    product *= (words.high ^ seed * seed) + value.size;
+    product *= (words.high ^ seed * seed) + size;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static inline bool is_same(Span a, Span b)
+static inline bool is_same_short(Span known, Short words, size_t size)
 {
-    if (a.size != b.size || a.size > SLACK_BYTES)
-        return span_equal(a, b);
-    Short first = short_of(a), second = short_of(b);
-    return ((first.low ^ second.low) | (first.high ^ second.high)) == 0;
+    Short other = short_of((Span){known.bytes, size});
+    return ((known.size ^ size) | (other.low ^ words.low) | (other.high ^ words.high)) == 0;
 }
 
 /* The slot that holds the value's number, or the empty one where it belongs. */
-static inline uint32_t *find_slot(const Dictionary *dictionary, Span value)
+__attribute__((always_inline)) static inline uint32_t *find_slot(const Dictionary *dictionary, Span value)
 {
     /* An address is a seed that whoever wrote the values could not know. The output does not depend on it. */
     uint64_t seed = ((uintptr_t)dictionary->slots + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    for (size_t at = (size_t)hash(value, seed);; at++) {
+    bool is_short = value.size <= SLACK_BYTES;
+    Short words = is_short ? short_of(value) : (Short){0};
+    size_t at = is_short ? hash_short(words, value.size, seed) : XXH3_64bits_withSeed(value.bytes, value.size, seed);
+    for (;; at++) {
         uint32_t *slot = &dictionary->slots[at & (dictionary->slot_count - 1)];
-        if (*slot == 0 || is_same(value_of(dictionary, *slot), value))
+        if (*slot == 0)
+            return slot;
+        Span known = value_of(dictionary, *slot);
+        if (is_short ? is_same_short(known, words, value.size) : span_equal(known, value))
             return slot;
     }
 }

@@ -154,7 +154,7 @@ double integers_cost(const uint64_t *numbers, size_t count)
 void integers_write(Writer *writer, const uint64_t *numbers, size_t count)
 {
     Sparse sparse;
-    bool is_sparse = make_sparse(numbers, count, &sparse);
+    bool is_sparse = !writer->hasty && make_sparse(numbers, count, &sparse);
     if (count >= MIN_SPARSE_COUNT)
         wire_put_varint(writer->head, is_sparse);
     if (!is_sparse) {

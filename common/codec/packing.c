@@ -162,20 +162,29 @@ static uint64_t find_centre(const uint64_t *codes, size_t count)
     return median / 8 > MAX(spread, 2) ? median : 0;
 }
 
-/* Chooses how to pack at least one number, and turns the numbers into the codes for that. */
-static Packing choose(const uint64_t *numbers, size_t count, uint64_t *codes)
+/* The least of at least one number, and how far above it the greatest is. */
+static uint64_t find_range(const uint64_t *numbers, size_t count, uint64_t *base)
 {
     int64_t least = (int64_t)numbers[0], most = least;
     for (size_t i = packing_is_constant(numbers, count) ? count : 1; i < count; i++) {
         least = MIN(least, (int64_t)numbers[i]);
         most = MAX(most, (int64_t)numbers[i]);
     }
-    uint64_t base = (uint64_t)least, range = (uint64_t)most - base, step = range;
+    *base = (uint64_t)least;
+    return (uint64_t)most - *base;
+}
+
+/* Chooses how to pack at least one number, and turns the numbers into the codes for that. */
+static Packing choose(const uint64_t *numbers, size_t count, bool hasty, uint64_t *codes)
+{
+    uint64_t base, range = find_range(numbers, count, &base), step = range;
     if (range == 0)
         return (Packing){METHOD_CONSTANT, base, .cost = PARAMETER_BITS};
 
     for (size_t i = 0; i < count; i++)
         codes[i] = numbers[i] - base;
+    if (hasty)
+        return (Packing){METHOD_FIXED, base, 1, bit_length(range)};
     for (size_t i = 0; i < count && step > 1; i++)
         step = greatest_common_divisor(codes[i], step);
     for (size_t i = 0; i < count && step > 1; i++)
@@ -205,7 +214,7 @@ static Packing choose(const uint64_t *numbers, size_t count, uint64_t *codes)
 double packing_cost(const uint64_t *numbers, size_t count)
 {
     uint64_t codes[SLICE_MAX_ROWS];
-    return count ? choose(numbers, count, codes).cost : 0;
+    return count ? choose(numbers, count, false, codes).cost : 0;
 }
 
 typedef struct {
@@ -252,7 +261,7 @@ void packing_write(Writer *writer, const uint64_t *numbers, size_t count)
     if (count == 0)
         return;
     uint64_t codes[SLICE_MAX_ROWS];
-    Packing packing = choose(numbers, count, codes);
+    Packing packing = choose(numbers, count, writer->hasty, codes);
     wire_put_varint(writer->head, packing.method);
     wire_put_varint(writer->head, zigzag(packing.base));
     if (packing.method == METHOD_CONSTANT)

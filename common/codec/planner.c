@@ -25,7 +25,7 @@ enum {
 static const struct {
     size_t reach;    /* How many earlier columns a column may be predicted from. */
     size_t interval; /* The most values that a plan is kept for. */
-} EFFORTS[CODEC_MAX_EFFORT + 1] = {{8, 128000}, {16, 24000}, {24, 16000}, {MAX_REACH, 8000}};
+} EFFORTS[CODEC_MAX_EFFORT + 1] = {{0, 512000}, {8, 128000}, {16, 24000}, {24, 16000}, {MAX_REACH, 8000}};
 
 /* Plain strings gain from earlier slices too, which a trial does not see, so other forms must clearly beat them. */
 static const double STRINGS_SHARE = 0.92;
@@ -200,6 +200,7 @@ static void try_bytes(Trial *trial, size_t reach)
         planes_write(trial->scratch, sample->values, sample->count);
         consider(trial, (Plan){FORM_PLANES}, PLANES_SHARE * measure(trial, 1));
     }
+
     try_affixes(trial, reach);
     try_words(trial);
 }

@@ -53,14 +53,11 @@ bool row_is_whole(RowFormat format, Span row, size_t column_count)
     return (format == ROW_FORMAT_BINARY ? split_binary : split_text)(row, column_count, &ignored, 0);
 }
 
-bool rows_split(const Batch *batch, size_t first, size_t column_count, GString *store, Slice *slice)
+bool rows_split(const Batch *batch, size_t first, size_t column_count, Slice *slice)
 {
-    size_t base = batch_row_start(batch, first);
-    g_string_truncate(store, 0);
-    wire_put(store, (Span){span_of(batch->data).bytes + base, batch_row_start(batch, first + slice->row_count) - base});
     for (size_t i = 0; i < slice->row_count; i++) {
         size_t start = batch_row_start(batch, first + i);
-        Span row = {span_of(store).bytes + start - base, batch->rows[first + i].end - start};
+        Span row = {span_of(batch->data).bytes + start, batch->rows[first + i].end - start};
         if (!(batch->format == ROW_FORMAT_BINARY ? split_binary : split_text)(row, column_count, slice->values + i,
                                                                               slice->row_count))
             return false;

@@ -17,10 +17,8 @@ static const struct {
     ZSTD_strategy strategy;
     int hash_log, chain_log, search_log, min_match, target_length;
 } LEVELS[CODEC_MAX_EFFORT + 1] = {
-    {ZSTD_fast, 15, 12, 1, 6, 0},
-    {ZSTD_lazy, 19, 16, 3, 5, 8},
-    {ZSTD_lazy2, 20, 16, 4, 4, 16},
-    {ZSTD_btultra, 19, 21, 3, 4, 32},
+    {ZSTD_fast, 15, 12, 1, 6, 0},   {ZSTD_fast, 15, 12, 1, 6, 0},     {ZSTD_lazy, 19, 16, 3, 5, 8},
+    {ZSTD_lazy2, 20, 16, 4, 4, 16}, {ZSTD_btultra, 19, 21, 3, 4, 32},
 };
 
 /* Every frame begins with these, so the frames of symbols leave them off. */
@@ -98,6 +96,7 @@ void reader_free(Reader *reader)
 void writer_restart(Writer *writer, int effort)
 {
     ZSTD_CCtx *history = writer->history;
+    writer->hasty = effort == CODEC_MIN_EFFORT;
     must(ZSTD_CCtx_reset(history, ZSTD_reset_session_and_parameters));
     must(ZSTD_CCtx_setParameter(history, ZSTD_c_compressionLevel, 1));
     must(ZSTD_CCtx_setParameter(history, ZSTD_c_windowLog, WINDOW_LOG));

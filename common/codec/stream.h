@@ -25,6 +25,7 @@ typedef struct {
     GString *head, *text, *raw;
     GArray *cuts; /* The offsets in `text` where its character changes, so that a new zstd block pays. */
     ZSTD_CCtx *history, *symbols, *trial;
+    bool hasty; /* Lists are packed in the quickest way, not the smallest. */
 } Writer;
 
 Writer *writer_new(void);

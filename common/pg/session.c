@@ -17,7 +17,8 @@ struct Session {
     PGconn *connection;
     const Stop *stop;
     int64_t stop_checked_ms;
-    bool broken;          /* A statement was left unfinished. */
+    bool broken; /* A statement was left unfinished. */
+    bool copying_in;
     GHashTable *prepared; /* SQL to statement name. */
 };
 
@@ -115,6 +116,7 @@ static PGresult *collect(Session *session, GError **error)
         PQclear(last);
         last = result;
         ExecStatusType status = PQresultStatus(result);
+        session->copying_in = status == PGRES_COPY_IN;
         if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
             break;
         if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE) {
@@ -284,6 +286,8 @@ bool session_await(Session *session, GError **error)
 
 void session_rollback(Session *session)
 {
+    if (session->copying_in && !session->broken)
+        PQclear(collect_sent(session, PQputCopyEnd(session->connection, "the rows are not wanted"), NULL));
     if (PQtransactionStatus(session->connection) != PQTRANS_IDLE && !session_run(session, "ROLLBACK", NULL))
         session->broken = true;
 }

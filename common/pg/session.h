@@ -36,7 +36,7 @@ MUST_CHECK bool session_runf(Session *session, GError **error, const char *forma
 MUST_CHECK bool session_send(Session *session, const char *sql, GError **error);
 MUST_CHECK bool session_await(Session *session, GError **error);
 
-/* Ends the transaction in progress, if the session still has one. */
+/* Ends the transaction in progress, if the session still has one, and with it any COPY FROM. */
 void session_rollback(Session *session);
 
 /* Text parameters for the next functions. A NULL among them is SQL's NULL. */

@@ -68,6 +68,7 @@ enum {
     WIRE_MAX_REQUESTED_ROWS = 10000,
     WIRE_MAX_FINGERPRINTS = 400000,
     WIRE_DEFAULT_FETCH_COUNT = 1000,
+    WIRE_LINK_BOUND_US = 150000, /* A shorter backlog may be a busy processor's doing. */
 };
 
 /* Makes room for one more element in an array that only this function has grown. */
