@@ -17,6 +17,7 @@ struct Lease {
     const SourceOptions *options;
     Export *export;
     Pace *pace;
+    Recollection *recollection;
     int64_t taken_ms;
     char *id;
     Snapshot *snapshot;
@@ -151,6 +152,7 @@ Lease *lease_take(const SourceOptions *options, Export *export, Session *session
     lease->holder = g_steal_pointer(&holder);
     lease->export = export_ref(export);
     lease->pace = pace_new();
+    lease->recollection = recollection_new();
     lease->readers = g_hash_table_new(NULL, NULL);
     lease->taken_ms = lease->touched_ms = now_ms();
     pthread_mutex_init(&lease->holder_mutex, NULL);
@@ -176,6 +178,7 @@ static void lease_clear(void *data)
     g_clear_pointer(&lease->subset, subset_free);
     snapshot_free(lease->snapshot);
     pace_free(lease->pace);
+    recollection_free(lease->recollection);
     g_hash_table_unref(lease->readers);
     export_unref(lease->export);
     g_free(lease->fate);
@@ -222,6 +225,11 @@ const Export *lease_export(const Lease *lease)
 Pace *lease_pace(const Lease *lease)
 {
     return lease->pace;
+}
+
+Recollection *lease_recollection(const Lease *lease)
+{
+    return lease->recollection;
 }
 
 int64_t lease_age_ms(const Lease *lease)
@@ -284,6 +292,7 @@ void lease_end(Lease *lease, const char *reason)
     stop_raise(&lease->stop);
     pthread_cond_signal(&lease->ended);
     g_clear_pointer(&lease->dump, dump_file_free);
+    recollection_discard(lease->recollection);
     g_queue_clear_full(&lease->idle_sessions, (GDestroyNotify)session_close);
     log_info("lease %.8s ended: %s", lease->id, reason);
 }

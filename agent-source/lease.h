@@ -6,6 +6,7 @@
 
 #include "agent-source/catalog.h"
 #include "agent-source/pace.h"
+#include "agent-source/recollection.h"
 #include "agent-source/schema/dump.h"
 #include "agent-source/subset/subset.h"
 
@@ -30,6 +31,7 @@ SubsetCounts *lease_counts(const Lease *lease);
 const char *lease_id(const Lease *lease);
 const Export *lease_export(const Lease *lease);
 Pace *lease_pace(const Lease *lease);
+Recollection *lease_recollection(const Lease *lease);
 int64_t lease_age_ms(const Lease *lease);
 const Snapshot *lease_snapshot(const Lease *lease);
 const Catalog *lease_catalog(const Lease *lease);

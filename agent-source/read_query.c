@@ -141,6 +141,15 @@ static void append_request_table(const ReadQuery *query, const GArray *rowids)
     g_string_append_c(query->sql, ')');
 }
 
+/* Makes a request table of the next rows of a narrowed query. Returns how far that reaches. */
+static Rowid request_narrowed(ReadQuery *query)
+{
+    guint count = MIN(query->narrowed->len, (guint)WIRE_MAX_REQUESTED_ROWS);
+    g_array_append_vals(g_array_set_size(query->requested, 0), query->narrowed->data, count);
+    g_array_remove_range(query->narrowed, 0, count);
+    return query->narrowed->len ? g_array_index(query->requested, Rowid, count - 1) : query->last;
+}
+
 /* Appends the SELECT for the next rows, and moves past them. */
 static void select_rows(ReadQuery *query, uint64_t row_limit)
 {
@@ -149,7 +158,9 @@ static void select_rows(ReadQuery *query, uint64_t row_limit)
     g_autoptr(GArray) rowids = chosen_rows(query) && (!query->requested || query->keys->len)
         ? rowset_slice(chosen_rows(query), query->after, query->last, count)
         : NULL;
-    Rowid last = rowids && rowids->len == count ? g_array_index(rowids, Rowid, count - 1) : query->last;
+    Rowid last = query->narrowed         ? request_narrowed(query)
+        : rowids && rowids->len == count ? g_array_index(rowids, Rowid, count - 1)
+                                         : query->last;
     bool listed = rowids && !query->requested;
     append_select(query, query->columns->str, listed ? rowids : NULL);
     if (!listed && query->after)
@@ -216,14 +227,26 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
     return g_steal_pointer(&query);
 }
 
+static void restate(ReadQuery *query, uint64_t row_limit)
+{
+    g_string_assign(query->sql, "COPY (");
+    select_rows(query, row_limit);
+    end_statement(query, row_limit);
+}
+
+void read_query_narrow(ReadQuery *query, const GArray *rowids)
+{
+    query->narrowed = g_array_copy((GArray *)rowids);
+    query->requested = g_array_new(false, false, sizeof(Rowid));
+    query->after = query->shape.after;
+    restate(query, query->row_limit);
+}
+
 bool read_query_advance(ReadQuery *query, uint64_t rows)
 {
     if (query->after >= query->last || (query->row_limit && rows >= query->row_limit))
         return false;
-    uint64_t row_limit = query->row_limit ? query->row_limit - rows : 0;
-    g_string_assign(query->sql, "COPY (");
-    select_rows(query, row_limit);
-    end_statement(query, row_limit);
+    restate(query, query->row_limit ? query->row_limit - rows : 0);
     return true;
 }
 
@@ -234,5 +257,6 @@ void read_query_free(ReadQuery *query)
     g_string_free(query->columns, true);
     g_string_free(query->keys, true);
     g_clear_pointer(&query->requested, g_array_unref);
+    g_clear_pointer(&query->narrowed, g_array_unref);
     g_free(query);
 }

@@ -13,6 +13,7 @@ typedef struct {
     GString *columns;
     GArray *requested; /* The request table's rowids, or NULL if there is none, */
     GString *keys;     /* and its keys as VALUES. */
+    GArray *narrowed;  /* After read_query_narrow: the rowids that no statement has asked for yet. */
     Rowid after, last; /* The rows that no statement has covered yet are in (after, last]. */
     uint64_t row_limit;
 } ReadQuery;
@@ -22,6 +23,9 @@ MUST_CHECK ReadQuery *read_query_new(const Catalog *catalog, const WireRead *rea
                                      GError **error);
 void read_query_free(ReadQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadQuery, read_query_free)
+
+/* Makes a query that has not been run, and has no request table, give only these rows. They ascend. */
+void read_query_narrow(ReadQuery *query, const GArray *rowids);
 
 /* Replaces the statement with the next, after those so far have given `rows` rows. Returns false if there is none. */
 bool read_query_advance(ReadQuery *query, uint64_t rows);

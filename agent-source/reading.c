@@ -63,9 +63,8 @@ Scan *reading_start(const LeaseCall *call, ReadQuery *query, GError **error)
     return NULL;
 }
 
-bool reading_each(const LeaseCall *call, const WireRead *read, ScanVisitor *visit, void *data, GError **error)
+bool reading_each(const LeaseCall *call, ReadQuery *query, ScanVisitor *visit, void *data, GError **error)
 {
-    g_autoptr(ReadQuery) query = read_query_new(lease_catalog(call->lease), read, false, 0, error);
-    g_autoptr(Scan) scan = query ? reading_start(call, query, error) : NULL;
+    g_autoptr(Scan) scan = reading_start(call, query, error);
     return scan && scan_each(scan, visit, data, error) && lease_touch(call->lease, error);
 }

@@ -11,5 +11,4 @@ MUST_CHECK bool reading_begin(const LeaseCall *call, size_t reads, GError **erro
 MUST_CHECK Scan *reading_start(const LeaseCall *call, ReadQuery *query, GError **error);
 
 /* Shows all the rows of a read to `visit`. */
-MUST_CHECK bool reading_each(const LeaseCall *call, const WireRead *read, ScanVisitor *visit, void *data,
-                             GError **error);
+MUST_CHECK bool reading_each(const LeaseCall *call, ReadQuery *query, ScanVisitor *visit, void *data, GError **error);

@@ -92,6 +92,22 @@ static bool pick_rows(Get *get, Scan *scan, Fingerprints *wanted, GError **error
     return true;
 }
 
+/* Has the query read only the rows with the wanted fingerprints, if the lease remembers where they are. */
+static bool narrow(const Get *get, ReadQuery *query, Fingerprints *wanted, GError **error)
+{
+    g_autoptr(GArray) spans = wanted->total ? recollection_find(lease_recollection(get->call->lease), query) : NULL;
+    if (!spans)
+        return true;
+    g_autoptr(GArray) rowids = g_array_new(false, false, sizeof(Rowid));
+    for (guint i = 0; i < spans->len; i++) {
+        if (!stop_check(get->call->stop, error)
+            || !roster_pick(g_array_index(spans, RosterSpan, i), wanted, rowids, error))
+            return false;
+    }
+    read_query_narrow(query, rowids);
+    return true;
+}
+
 static bool serve_read(Get *get, uint32_t index, GError **error)
 {
     const WireRead *read = get->request->reads[index];
@@ -106,14 +122,14 @@ static bool serve_read(Get *get, uint32_t index, GError **error)
     g_autoptr(ReadQuery) query =
         read_query_new(lease_catalog(get->call->lease), read, get->request->encoding == GET_ENCODING(COPY_TEXT),
                        limited ? get->batches_left * get->fetch_count + 1 : 0, error);
-    g_autoptr(Scan) scan = query ? reading_start(get->call, query, error) : NULL;
+    g_autoptr(Scan) scan = query && narrow(get, query, &wanted, error) ? reading_start(get->call, query, error) : NULL;
     if (!scan)
         return false;
     encoder_start_table(get->encoder, (const uint32_t *)query->shape.types->data, query->shape.types->len);
     do {
         batch_clear(get->batch);
-        if (!(read->n_fingerprints ? pick_rows(get, scan, &wanted, error)
-                                   : scan_next(scan, get->fetch_count, get->batch, error))
+        if (!(read->n_fingerprints && !query->narrowed ? pick_rows(get, scan, &wanted, error)
+                                                       : scan_next(scan, get->fetch_count, get->batch, error))
             || !send_batch(get, index, scan_has_more(scan), error))
             return false;
     } while (scan_has_more(scan) && !is_at_limit(get));

@@ -14,20 +14,42 @@ static bool send_paced(const LeaseCall *call, const void *response, GError **err
         && rpc_send(call->exchange, response, error);
 }
 
+static bool send_digest(const LeaseCall *call, const WireRead *read, bool remember, GError **error)
+{
+    g_autoptr(ReadQuery) query = read_query_new(lease_catalog(call->lease), read, false, 0, error);
+    g_autoptr(Roster) roster = query && remember ? recollection_begin(lease_recollection(call->lease), query) : NULL;
+    Tallying tallying = {.roster = roster};
+    if (!query || !reading_each(call, query, scan_into_tally, &tallying, error))
+        return false;
+    if (roster)
+        recollection_keep(lease_recollection(call->lease), query, g_steal_pointer(&roster));
+    g_autoptr(WireDigest) response = wire_tally(&tallying.tally);
+    return send_paced(call, response, error);
+}
+
 bool summaries_serve_digests(const LeaseCall *call, const void *request, GError **error)
 {
     const WireDigestRequest *wanted = request;
     if (!reading_begin(call, wanted->n_reads, error))
         return false;
     for (size_t i = 0; i < wanted->n_reads; i++) {
-        Tally tally = {0};
-        if (!reading_each(call, wanted->reads[i], scan_into_tally, &tally, error))
-            return false;
-        g_autoptr(WireDigest) response = wire_tally(&tally);
-        if (!send_paced(call, response, error))
+        if (!send_digest(call, wanted->reads[i], wanted->remember, error))
             return false;
     }
     return true;
+}
+
+static bool sketch_read(const LeaseCall *call, const WireRead *read, Sketch *sketch, GError **error)
+{
+    g_autoptr(ReadQuery) query = read_query_new(lease_catalog(call->lease), read, false, 0, error);
+    g_autoptr(GArray) spans = query ? recollection_find(lease_recollection(call->lease), query) : NULL;
+    if (!spans)
+        return query && reading_each(call, query, scan_into_sketch, sketch, error);
+    for (guint i = 0; i < spans->len; i++) {
+        if (!stop_check(call->stop, error) || !roster_fill_sketch(g_array_index(spans, RosterSpan, i), sketch, error))
+            return false;
+    }
+    return lease_touch(call->lease, error);
 }
 
 static bool send_sketch(const LeaseCall *call, const WireFurtherSketch *wanted, GError **error)
@@ -36,7 +58,7 @@ static bool send_sketch(const LeaseCall *call, const WireFurtherSketch *wanted, 
     if (!sketch)
         return false;
     for (size_t i = 0; i < wanted->n_reads; i++) {
-        if (!reading_each(call, wanted->reads[i], scan_into_sketch, sketch, error))
+        if (!sketch_read(call, wanted->reads[i], sketch, error))
             return false;
     }
     g_autoptr(WireSketchResponse) response = wire_sketch_response_new();

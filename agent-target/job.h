@@ -5,6 +5,7 @@
 #include "agent-target/ledger/properties.h"
 #include "agent-target/link/feed.h"
 #include "agent-target/watch/watch.h"
+#include "common/codec/roster.h"
 
 typedef struct LargeObjectDifference LargeObjectDifference;
 
@@ -36,6 +37,7 @@ typedef struct {
     Source *source;
     Feed *feed;             /* Until the loader takes it over. */
     GPtrArray *differences; /* Of Difference. NULL until something has been compared. */
+    RosterFile *rosters;    /* For those. */
     LargeObjectDifference *large_objects;
     bool may_truncate;
     bool revising;     /* A managed run starts anew, and its claims are renewed only once its tables are known. */

@@ -94,7 +94,8 @@ static bool store_range(const LeaseCall *call, Writing *writing, const RangeWork
     read->first_page = range->first_page;
     read->end_page = range->end_page;
     g_autoptr(SetStream) stream = set_stream_new(writing->writer, range->table->index);
-    return reading_each(call, read, store_rows, &(Storing){writing, range->table, stream}, error)
+    g_autoptr(ReadQuery) query = read_query_new(lease_catalog(call->lease), read, false, 0, error);
+    return query && reading_each(call, query, store_rows, &(Storing){writing, range->table, stream}, error)
         && set_stream_flush(stream, error);
 }
 

@@ -6,6 +6,7 @@
 
 typedef struct {
     Job *job;
+    bool remember;
     Pool *pool;
 } Comparison;
 
@@ -14,13 +15,14 @@ static WireRead *read_of_range(const void *range)
     return range_read_so_far(range);
 }
 
-bool comparison_read_source(Job *job, const GPtrArray *differences, GError **error)
+bool comparison_read_source(Job *job, const GPtrArray *differences, bool remember, GError **error)
 {
     g_autoptr(GPtrArray) ranges = g_ptr_array_new();
     for (size_t i = 0; i < differences->len; i++)
         g_ptr_array_extend(ranges, ((Difference *)differences->pdata[i])->ranges, NULL, NULL);
     g_autofree Tally *tallies = g_new(Tally, ranges->len);
-    if (!summaries_read_tallies(job->source, ranges, read_of_range, (size_t)job->options->jobs, tallies, error))
+    if (!summaries_read_tallies(job->source, ranges, read_of_range, (size_t)job->options->jobs, remember, tallies,
+                                error))
         return false;
     for (size_t i = 0, next = 0; i < differences->len; i++) {
         Difference *difference = differences->pdata[i];
@@ -34,17 +36,21 @@ bool comparison_read_source(Job *job, const GPtrArray *differences, GError **err
 
 static bool tally_part(void *context, void *item, Session *session, GError **error)
 {
-    (void)context;
-    const Part *part = item;
-    Tally tally = {0};
+    const Comparison *comparison = context;
+    Part *part = item;
+    g_autoptr(Roster) roster = comparison->remember ? roster_new(comparison->job->rosters) : NULL;
+    Tallying tallying = {.roster = roster};
     g_autoptr(GError) failure = NULL;
-    if (!difference_scan_part(part, session, scan_into_tally, &tally, &failure) && !error_has_sqlstate(failure, "22")) {
+    if (!difference_scan_part(part, session, scan_into_tally, &tallying, &failure)
+        && !error_has_sqlstate(failure, "22")) {
         error_wrap(&failure, "could not read %s", part->leaf->name);
         return error_pass(error, &failure);
     }
+    if (roster && !failure && roster_finish(roster))
+        part->roster = g_steal_pointer(&roster);
     LOCKED(&part->difference->mutex);
     part->difference->target_unreadable |= failure != NULL;
-    tally_merge(&part->difference->target, &tally);
+    tally_merge(&part->difference->target, &tallying.tally);
     return true;
 }
 
@@ -73,11 +79,14 @@ static bool tally_target(void *context, void *item, Session *session, GError **e
 
 bool comparison_run(Job *job, const GPtrArray *differences, bool source_is_read, bool exhaustive, GError **error)
 {
-    Comparison comparison = {job};
+    /* verify expects no differences, so it does not prepare for them. */
+    Comparison comparison = {job, !job->verifying};
+    if (comparison.remember && !job->rosters)
+        job->rosters = roster_file_new();
     g_autoptr(Pool) pool = comparison.pool =
         pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &comparison);
     for (size_t i = 0; i < differences->len; i++)
         pool_add(pool, tally_target, differences->pdata[i]);
-    return (source_is_read || comparison_read_source(job, differences, error)) && pool_wait(pool, error)
-        && listing_run(job, pool, differences, exhaustive, error);
+    return (source_is_read || comparison_read_source(job, differences, comparison.remember, error))
+        && pool_wait(pool, error) && listing_run(job, pool, differences, exhaustive, error);
 }

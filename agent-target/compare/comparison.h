@@ -4,8 +4,8 @@
 #include "agent-target/compare/difference.h"
 #include "agent-target/job.h"
 
-/* Fills in what the source has for each Difference. */
-MUST_CHECK bool comparison_read_source(Job *job, const GPtrArray *differences, GError **error);
+/* Fills in what the source has for each Difference. With `remember`, it prepares to list the rows that differ. */
+MUST_CHECK bool comparison_read_source(Job *job, const GPtrArray *differences, bool remember, GError **error);
 
 /*
  * Reads the target too, at the same time as the source unless `source_is_read`, and finds each one's kind and rows.

@@ -16,13 +16,20 @@ static void leaf_free(void *data)
     g_free(leaf);
 }
 
+static void part_free(void *data)
+{
+    Part *part = data;
+    g_clear_pointer(&part->roster, roster_free);
+    g_free(part);
+}
+
 Difference *difference_new(GPtrArray *group)
 {
     Difference *difference = g_new0(Difference, 1);
     difference->group = g_ptr_array_ref(group);
     difference->ranges = g_ptr_array_new();
     difference->leaves = g_ptr_array_new_with_free_func(leaf_free);
-    difference->parts = g_ptr_array_new_with_free_func(g_free);
+    difference->parts = g_ptr_array_new_with_free_func(part_free);
     pthread_mutex_init(&difference->mutex, NULL);
     for (size_t i = 0; i < group->len; i++) {
         const Table *table = group->pdata[i];

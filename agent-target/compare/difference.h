@@ -37,7 +37,13 @@ typedef struct {
     Difference *difference;
     Leaf *leaf;
     uint32_t first_page, end_page;
+    Roster *roster; /* Its rows as they were tallied, or NULL. */
 } Part;
+
+static inline RosterSpan part_span(const Part *part)
+{
+    return (RosterSpan){part->roster, 0, UINT64_MAX};
+}
 
 /* Compares what the ranges of the group have read. */
 Difference *difference_new(GPtrArray *group);

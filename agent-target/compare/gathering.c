@@ -42,15 +42,6 @@ size_t gathering_threads(const Job *job)
     return 2 * (size_t)job->options->jobs;
 }
 
-/* Returns the fingerprints of the batch's rows. */
-static Fingerprint *fingerprint_rows(const Batch *batch)
-{
-    Fingerprint *fingerprints = g_new(Fingerprint, batch->count);
-    for (size_t row = 0; row < batch->count; row++)
-        fingerprints[row] = fingerprint_of_row(batch, row);
-    return fingerprints;
-}
-
 /* Replaces `picked` with the rows that can be taken from `wanted`. */
 static void pick_rows(Fingerprints *wanted, const Batch *batch, const Fingerprint *fingerprints, Batch *picked)
 {
@@ -92,7 +83,7 @@ static bool show_missing(Fetching *fetching, const Want *want, GError **error)
     Difference *difference = want->difference;
     Table *table = want->reach.first->table;
     const Batch *batch = fetching->stream.batch;
-    g_autofree Fingerprint *fingerprints = want->count ? fingerprint_rows(batch) : NULL;
+    g_autofree Fingerprint *fingerprints = want->count ? fingerprints_of_rows(batch) : NULL;
     LOCKED(&difference->mutex);
     bool asked_for = (batch->format == ROW_FORMAT_TEXT) == table->as_text;
     for (size_t row = 0; fingerprints && row < batch->count; row++)
@@ -193,7 +184,7 @@ static bool show_extra(void *data, const Batch *batch, GError **error)
     const Finding *finding = data;
     const Gathering *gathering = finding->gathering;
     Difference *difference = finding->part->difference;
-    g_autofree Fingerprint *fingerprints = fingerprint_rows(batch);
+    g_autofree Fingerprint *fingerprints = fingerprints_of_rows(batch);
     LOCKED(&difference->mutex);
     pick_rows(&difference->extra, batch, fingerprints, finding->picked);
     for (size_t row = 0; row < finding->picked->count; row++)
@@ -213,6 +204,10 @@ static bool has_extra(Difference *difference)
 static bool find_extra(void *context, void *item, Session *session, GError **error)
 {
     const Part *part = item;
+    if (part->roster) {
+        LOCKED(&part->difference->mutex);
+        return roster_pick(part_span(part), &part->difference->extra, part->leaf->extra_rowids, error);
+    }
     g_autoptr(Batch) picked = batch_new();
     return !has_extra(part->difference)
         || difference_scan_part(part, session, show_extra, &(Finding){context, part, session, picked}, error);

@@ -23,8 +23,8 @@ size_t gathering_threads(const Job *job);
 
 /*
  * Shows the rows that each difference lists, which uses the lists up, and notes the rowids of the extra ones in its
- * leaves. Where a difference is vast, all the source's rows are missing. The sessions can write unless the job is
- * verifying.
+ * leaves. Where a difference is vast, all the source's rows are missing. Unless the job is verifying, the sessions can
+ * write, and extra rows may be noted without being shown.
  */
 MUST_CHECK bool gathering_run(Job *job, const GPtrArray *differences, GatheredVisitor *visit, void *data,
                               GError **error);

@@ -21,7 +21,9 @@ static bool sketch_part(void *context, void *item, Session *session, GError **er
 {
     (void)context;
     const Part *part = item;
-    return difference_scan_part(part, session, scan_into_sketch, part->difference->sketch, error);
+    Sketch *sketch = part->difference->sketch;
+    return part->roster ? roster_fill_sketch(part_span(part), sketch, error)
+                        : difference_scan_part(part, session, scan_into_sketch, sketch, error);
 }
 
 static bool begin_slice(const Search *search, Pool *pool, size_t jobs, GPtrArray *orders, GError **error)

@@ -77,9 +77,9 @@ bool set_rows_get_digests(const SetCall *call, const void *request, GError **err
 {
     const WireDigestRequest *wanted = request;
     for (size_t i = 0; i < wanted->n_reads; i++) {
-        Tally tally = {0};
-        if (!set_read_each(call, wanted->reads[i], scan_into_tally, &tally, error)
-            || !call->receive(call->data, wire_tally(&tally), error))
+        Tallying tallying = {0};
+        if (!set_read_each(call, wanted->reads[i], scan_into_tally, &tallying, error)
+            || !call->receive(call->data, wire_tally(&tallying.tally), error))
             return false;
     }
     return true;

@@ -17,8 +17,9 @@ typedef struct {
     Source *source;
     LinkCall call;
     const GPtrArray *items;
-    ReadMaker *make_read; /* These two are for digests, */
+    ReadMaker *make_read; /* These three are for digests, */
     Tally *tallies;
+    bool remember;
     size_t lane, next, stride;
     GString *cells; /* and this is what has come of the next sketch. */
     Stop *stop;
@@ -66,6 +67,7 @@ static void *request_digests(void *data)
 {
     const Asker *asker = data;
     WireDigestRequest *request = wire_digest_request_new();
+    request->remember = asker->remember;
     request->lease = g_strdup(asker->source->catalog->lease);
     for (size_t i = asker->next; i < asker->items->len && request->n_reads < WIRE_MAX_READS; i += asker->stride)
         WIRE_ADD(request, reads, asker->make_read(asker->items->pdata[i]));
@@ -88,11 +90,12 @@ static bool receive_digest(void *data, void *response, GError **error)
     return true;
 }
 
-bool summaries_read_tallies(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs, Tally *tallies,
-                            GError **error)
+bool summaries_read_tallies(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs, bool remember,
+                            Tally *tallies, GError **error)
 {
     return ask_side_by_side(
-        (Asker){source, {&RPC_GET_DIGESTS, request_digests, receive_digest}, items, make_read, tallies}, jobs, error);
+        (Asker){source, {&RPC_GET_DIGESTS, request_digests, receive_digest}, items, make_read, tallies, remember}, jobs,
+        error);
 }
 
 WireRead *reach_read(Reach reach)

@@ -4,10 +4,13 @@
 #include "agent-target/link/source.h"
 #include "common/codec/sketch.h"
 
-/* Sets `tallies[i]` to that of the read which `make_read` makes of `items[i]`. It uses every job's lane. */
+/*
+ * Sets `tallies[i]` to that of the read which `make_read` makes of `items[i]`. It uses every job's lane. `remember` is
+ * as in DigestRequest.
+ */
 typedef WireRead *ReadMaker(const void *item);
 MUST_CHECK bool summaries_read_tallies(Source *source, const GPtrArray *items, ReadMaker *make_read, size_t jobs,
-                                       Tally *tallies, GError **error);
+                                       bool remember, Tally *tallies, GError **error);
 
 /* Neighbouring ranges of one table, as far as they have been read. */
 typedef struct {

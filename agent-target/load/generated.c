@@ -57,8 +57,8 @@ GPtrArray *generated_find_different(Job *job, const GPtrArray *tables, GError **
             g_ptr_array_add(computing, table);
     }
     g_autofree Tally *tallies = g_new(Tally, computing->len);
-    bool compared =
-        summaries_read_tallies(job->source, computing, read_computed, (size_t)job->options->jobs, tallies, error);
+    bool compared = summaries_read_tallies(job->source, computing, read_computed, (size_t)job->options->jobs, false,
+                                           tallies, error);
     for (size_t i = 0; compared && i < computing->len; i++)
         compared = compare(job, computing->pdata[i], tallies[i].digest, different, error);
     return compared ? g_steal_pointer(&different) : NULL;

@@ -127,7 +127,7 @@ static bool find_standing(Job *job, const GPtrArray *group, Standing *standing, 
 
 static bool judge_by_ledger(Job *job, const GPtrArray *differences, GHashTable *whole, GError **error)
 {
-    if (!comparison_read_source(job, differences, error))
+    if (!comparison_read_source(job, differences, false, error))
         return false;
     for (size_t i = 0; i < differences->len; i++) {
         Difference *difference = differences->pdata[i];
@@ -158,7 +158,7 @@ static bool compare_for_sync(Job *job, GPtrArray *differences, GHashTable *whole
         return false;
     if (objects->len > 0) {
         job->large_objects = large_objects_compare(job, error);
-        if (!job->large_objects || !comparison_read_source(job, objects, error)
+        if (!job->large_objects || !comparison_read_source(job, objects, false, error)
             || (!check_large_objects(job, error) && !problems_note(job->problems, error)))
             return false;
     }
@@ -218,7 +218,7 @@ bool reconciliation_plan(Job *job, GError **error)
 
     report_stage(job->report, "comparing the target with the new snapshot");
     if (job->syncing ? !compare_for_sync(job, differences, whole, error)
-                     : !comparison_read_source(job, differences, error) || !keep_changed(job, differences, error)
+                     : !comparison_read_source(job, differences, true, error) || !keep_changed(job, differences, error)
                 || (job->problems->len == 0 && !comparison_run(job, differences, true, false, error)))
         return false;
     settle(job, differences, whole);

@@ -27,9 +27,22 @@ struct Sketch {
     pthread_mutex_t mutex;
 };
 
+Fingerprint fingerprint_of_hash(Digest hash)
+{
+    return hash.low % PRIME;
+}
+
 Fingerprint fingerprint_of_row(const Batch *batch, size_t row)
 {
-    return digest_of_rows(batch, row, row + 1).low % PRIME;
+    return fingerprint_of_hash(digest_of_rows(batch, row, row + 1));
+}
+
+Fingerprint *fingerprints_of_rows(const Batch *batch)
+{
+    Fingerprint *fingerprints = g_new(Fingerprint, batch->count);
+    for (size_t row = 0; row < batch->count; row++)
+        fingerprints[row] = fingerprint_of_row(batch, row);
+    return fingerprints;
 }
 
 void fingerprints_add(Fingerprints *set, Fingerprint fingerprint, uint64_t count)
@@ -78,13 +91,10 @@ void fingerprints_clear(Fingerprints *set)
     set->total = 0;
 }
 
-void tally_add_rows(Tally *tally, const Batch *batch)
+void tally_add(Tally *tally, Digest hash)
 {
-    for (size_t row = 0; row < batch->count; row++) {
-        Digest hash = digest_of_rows(batch, row, row + 1);
-        tally->digest = digest_sum(tally->digest, hash);
-        tally->buckets[hash.high % TALLY_BUCKETS] += hash.high >> 63 ? 1 : UINT32_MAX;
-    }
+    tally->digest = digest_sum(tally->digest, hash);
+    tally->buckets[hash.high % TALLY_BUCKETS] += hash.high >> 63 ? 1 : UINT32_MAX;
 }
 
 void tally_merge(Tally *tally, const Tally *other)
@@ -170,11 +180,11 @@ static Cell cell_minus(Cell a, Cell b)
     return cell_plus(a, (Cell){PRIME - b.sum, -b.count, -b.check});
 }
 
-void sketch_add_rows(Sketch *sketch, const Batch *batch)
+void sketch_add(Sketch *sketch, const Fingerprint *fingerprints, size_t count)
 {
     LOCKED(&sketch->mutex);
-    for (size_t row = 0; row < batch->count; row++) {
-        Fingerprint fingerprint = fingerprint_of_row(batch, row);
+    for (size_t i = 0; i < count; i++) {
+        Fingerprint fingerprint = fingerprints[i];
         if (sketch->shape.slices > 1 && fingerprint % sketch->shape.slices != sketch->shape.slice)
             continue;
         Cell single = {fingerprint, 1, scatter(fingerprint, 0)};
@@ -183,6 +193,12 @@ void sketch_add_rows(Sketch *sketch, const Batch *batch)
             *cell = cell_plus(*cell, single);
         }
     }
+}
+
+void sketch_add_rows(Sketch *sketch, const Batch *batch)
+{
+    g_autofree Fingerprint *fingerprints = fingerprints_of_rows(batch);
+    sketch_add(sketch, fingerprints, batch->count);
 }
 
 /* From the host's byte order to little-endian, or back. */

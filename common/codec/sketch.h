@@ -10,7 +10,11 @@
 /* A row's hash in 61 bits. */
 typedef uint64_t Fingerprint;
 
+Fingerprint fingerprint_of_hash(Digest hash);
 Fingerprint fingerprint_of_row(const Batch *batch, size_t row);
+
+/* One for each row. The caller frees them. */
+Fingerprint *fingerprints_of_rows(const Batch *batch);
 
 /* Fingerprints, each some number of times. */
 typedef struct {
@@ -44,7 +48,7 @@ typedef struct {
     uint32_t buckets[TALLY_BUCKETS];
 } Tally;
 
-void tally_add_rows(Tally *tally, const Batch *batch);
+void tally_add(Tally *tally, Digest hash);
 void tally_merge(Tally *tally, const Tally *other);
 
 /* About how many rows one has that the other has not. A row that differs many times counts as a few. */
@@ -72,8 +76,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sketch, sketch_free)
 
 SketchShape sketch_shape(const Sketch *sketch);
 
-/* Several threads may call these two at once. `packed` is all the cells of a sketch of some of the other side's rows.
- */
+/* Several threads may call these at once. `packed` is all the cells of a sketch of some of the other side's rows. */
+void sketch_add(Sketch *sketch, const Fingerprint *fingerprints, size_t count);
 void sketch_add_rows(Sketch *sketch, const Batch *batch);
 void sketch_subtract(Sketch *sketch, const uint8_t *packed);
 

@@ -1,6 +1,5 @@
 #include "common/pg/scan.h"
 
-#include "common/codec/sketch.h"
 #include "common/pg/copy.h"
 
 enum {
@@ -203,10 +202,10 @@ bool scan_into_digest(void *digest, const Batch *batch, GError **error)
     return true;
 }
 
-bool scan_into_tally(void *tally, const Batch *batch, GError **error)
+bool scan_into_tally(void *tallying, const Batch *batch, GError **error)
 {
     (void)error;
-    tally_add_rows(tally, batch);
+    roster_tally_rows(((Tallying *)tallying)->roster, &((Tallying *)tallying)->tally, batch);
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Runs a COPY whose rows begin with their rowids, and cuts them into batches. */
 #pragma once
 
-#include "common/codec/batch.h"
+#include "common/codec/roster.h"
 #include "common/pg/session.h"
 #include "common/rpc/messages.h"
 
@@ -45,5 +45,10 @@ bool scan_has_more(const Scan *scan);
 typedef bool ScanVisitor(void *data, const Batch *batch, GError **error);
 MUST_CHECK bool scan_each(Scan *scan, ScanVisitor *visit, void *data, GError **error);
 
-/* Visitors that add the rows to a Digest, a Tally or a Sketch. */
+typedef struct {
+    Tally tally;
+    Roster *roster; /* May be NULL. */
+} Tallying;
+
+/* Visitors that add the rows to a Digest, a Tallying or a Sketch. */
 ScanVisitor scan_into_digest, scan_into_tally, scan_into_sketch;

@@ -1,5 +1,5 @@
 /* Seeded properties of the reconciliation. A table is a multiset of numbers, each of which stands for a row. */
-#include "common/codec/sketch.h"
+#include "common/codec/roster.h"
 
 #include <criterion/criterion.h>
 
@@ -58,8 +58,8 @@ static void pair_fill(Pair *pair, int shared, int differing, int most_copies)
 static uint64_t pair_estimate(const Pair *pair)
 {
     Tally ours = {0}, theirs = {0};
-    tally_add_rows(&ours, pair->ours);
-    tally_add_rows(&theirs, pair->theirs);
+    roster_tally_rows(NULL, &ours, pair->ours);
+    roster_tally_rows(NULL, &theirs, pair->theirs);
     cr_assert_eq(tally_estimate(&ours, &theirs), tally_estimate(&theirs, &ours));
     return tally_estimate(&ours, &theirs);
 }
@@ -241,14 +241,14 @@ Test(tally, of_a_table_is_that_of_its_parts_in_any_order)
     g_auto(Pair) pair = pair_new(1);
     pair_fill(&pair, 500, 0, 3);
     Tally whole = {0}, merged = {0};
-    tally_add_rows(&whole, pair.ours);
+    roster_tally_rows(NULL, &whole, pair.ours);
 
     for (size_t end = pair.ours->count, first; end > 0; end = first) {
         first = (size_t)g_rand_int_range(pair.random, 0, (int)end);
         g_autoptr(Batch) rows = batch_new();
         batch_append(rows, pair.ours, first, end);
         Tally part = {0};
-        tally_add_rows(&part, rows);
+        roster_tally_rows(NULL, &part, rows);
         tally_merge(&merged, &part);
     }
 
