@@ -50,7 +50,7 @@ static bool prepare_tables(Job *job, Builder *builder, GError **error)
     if (!create_shaped_tables(job, error) || !suspension_begin(job->session, written, error)
         || (!job->keeps_indexes && !drop_indexes(job, error))
         || (job->run->direct_db && !session_run(job->session, "DELETE FROM longhaul.Stage", error))
-        || !emptying_run(job->session, job->run, error) || (job->keeps_indexes && !rebuilding_run(job, error)))
+        || !emptying_run(job, error) || (job->keeps_indexes && !rebuilding_run(job, error)))
         return false;
     for (size_t i = 0; i < job->run->tables->len; i++) {
         Table *table = job->run->tables->pdata[i];

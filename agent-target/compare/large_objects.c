@@ -1,6 +1,7 @@
 #include "agent-target/compare/large_objects.h"
 
 #include "agent-target/link/summaries.h"
+#include "common/base/thread.h"
 #include "common/pg/large_objects.h"
 
 static GArray *list_target(Session *session, bool no_owner, GError **error)
@@ -14,13 +15,33 @@ static GArray *list_target(Session *session, bool no_owner, GError **error)
         : NULL;
 }
 
+typedef struct {
+    const Job *job;
+    GArray *hashes;
+    GError *error;
+} SourceListing;
+
+static void *list_source(void *data)
+{
+    SourceListing *listing = data;
+    const Job *job = listing->job;
+    listing->hashes = run_find_table(job->run, "pg_catalog", "pg_largeobject")->size_bytes > 0
+        ? summaries_read_large_objects(job->source, job->run->no_owner, &listing->error)
+        : g_array_new(false, false, sizeof(LargeObjectHash));
+    return NULL;
+}
+
 LargeObjectDifference *large_objects_compare(Job *job, GError **error)
 {
-    bool any = run_find_table(job->run, "pg_catalog", "pg_largeobject")->size_bytes > 0;
-    g_autoptr(GArray) source = !any ? g_array_new(false, false, sizeof(LargeObjectHash))
-                                    : summaries_read_large_objects(job->source, job->run->no_owner, error);
-    g_autoptr(GArray) target = source ? list_target(job->session, job->run->no_owner, error) : NULL;
-    if (!target)
+    SourceListing listing = {job};
+    pthread_t lister = thread_start(list_source, &listing);
+    g_autoptr(GArray) target = list_target(job->session, job->run->no_owner, error);
+    pthread_join(lister, NULL);
+    g_autoptr(GArray) source = listing.hashes;
+    g_autoptr(GError) failure = listing.error;
+    if (target && !source)
+        error_pass(error, &failure);
+    if (!target || !source)
         return NULL;
     LargeObjectDifference *difference = g_new(LargeObjectDifference, 1);
     *difference =

@@ -184,7 +184,8 @@ static bool insert_ranges(Session *session, const GPtrArray *tables, bool progre
                             NUMBER(range->digest.high), BOOLEAN(range->done)));
         }
     }
-    return session_execute(session, SQL_RANGES_INSERT, bulk_parameters(ranges), error);
+    g_autoptr(PGresult) inserted = session_query_often(session, SQL_RANGES_INSERT, bulk_parameters(ranges), error);
+    return inserted != NULL;
 }
 
 static bool restart_tables(Session *session, Run *run, GError **error)

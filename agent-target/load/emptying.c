@@ -1,6 +1,7 @@
 #include "agent-target/load/emptying.h"
 
 #include "agent-target/load/large_objects.h"
+#include "agent-target/pool.h"
 #include "agent-target/schema/stage.h"
 #include "agent-target/sql.h"
 
@@ -23,26 +24,33 @@ static bool begin_and_empty(Session *session, const Table *table, GError **error
     return leaves && stage_run(session, begin, sql->str, "", error);
 }
 
-bool emptying_run(Session *session, Run *run, GError **error)
+static bool empty_group(void *context, void *item, Session *session, GError **error)
 {
-    g_autoptr(GPtrArray) groups = run_group_by_destination(run);
-    for (size_t i = 0; i < groups->len; i++) {
-        const GPtrArray *group = groups->pdata[i];
-        const Table *first = group->pdata[0];
-        if (!first->must_empty)
-            continue;
-        g_autoptr(GString) ids = g_string_new("{}");
-        for (size_t j = 0; j < group->len; j++) {
-            Table *table = group->pdata[j];
-            table->must_empty = false;
-            table->rows_to_empty = 0;
-            sql_array_add(ids, NUMBER(table->id));
-        }
-        if (!begin_and_empty(session, first, error)
-            || !session_runf(session, error,
-                             "UPDATE longhaul.RunTable SET MustEmpty = false WHERE TableID = ANY ('%s'); COMMIT",
-                             ids->str))
-            return error_wrap(error, "could not empty %s", first->label);
+    (void)context;
+    const GPtrArray *group = item;
+    const Table *first = group->pdata[0];
+    g_autoptr(GString) ids = g_string_new("{}");
+    for (size_t i = 0; i < group->len; i++) {
+        Table *table = group->pdata[i];
+        table->must_empty = false;
+        table->rows_to_empty = 0;
+        sql_array_add(ids, NUMBER(table->id));
     }
-    return true;
+    return (begin_and_empty(session, first, error)
+            && session_runf(session, error,
+                            "UPDATE longhaul.RunTable SET MustEmpty = false WHERE TableID = ANY ('%s'); COMMIT",
+                            ids->str))
+        || error_wrap(error, "could not empty %s", first->label);
+}
+
+/* Each TRUNCATE waits for the disk, so several run side by side. */
+bool emptying_run(const Job *job, GError **error)
+{
+    g_autoptr(GPtrArray) groups = run_group_by_destination(job->run);
+    g_autoptr(Pool) pool = pool_new(job->options->db, (size_t)job->options->jobs, NULL);
+    for (size_t i = 0; i < groups->len; i++) {
+        if (((const Table *)((const GPtrArray *)groups->pdata[i])->pdata[0])->must_empty)
+            pool_add(pool, empty_group, groups->pdata[i]);
+    }
+    return pool_wait(pool, error);
 }

@@ -3,6 +3,10 @@
 #include "agent-target/load/writer.h"
 #include "common/pg/copy.h"
 
+enum {
+    ROWS_PER_ROUND_TRIP = 64
+};
+
 static const char FIRST_PRELUDE[] = "SAVEPOINT rows;";
 
 typedef struct {
@@ -108,10 +112,14 @@ static size_t find_overlong(const Table *table, const Batch *batch, size_t first
     return first;
 }
 
-/* A slice that fails is work lost, and each slice costs a round trip. Half the usual gap keeps both small. */
+/*
+ * A slice that fails is work lost, and each slice costs a round trip. Half the usual gap keeps both small. Where gaps
+ * are short, the round trip costs more than the rows, so a slice had better reach the next reject.
+ */
 static size_t slice_size(const Sifter *sifter)
 {
-    return sifter->usual_gap ? MAX(1, MAX(sifter->usual_gap, sifter->since_reject) / 2) : SIZE_MAX;
+    size_t gap = MAX(sifter->usual_gap, sifter->since_reject);
+    return sifter->usual_gap ? MAX(gap / 2, MIN(3 * gap - 2, (size_t)ROWS_PER_ROUND_TRIP)) : SIZE_MAX;
 }
 
 /* Writes rows from `*at` until one fails alone. Then `*fault` is set, and `*at` is that row. */

@@ -185,11 +185,14 @@ static bool create_free_tables(Builder *builder, size_t first, size_t end, GErro
 {
     const Run *run = builder->job->run;
     g_autoptr(GPtrArray) steps = g_ptr_array_new();
+    size_t pending = 0;
     for (size_t i = first; i < end; i++) {
-        if (creates_table(run->steps->pdata[i]) && needs_nothing_more(run, run->steps->pdata[i]))
-            g_ptr_array_add(steps, run->steps->pdata[i]);
+        Step *step = run->steps->pdata[i];
+        pending += creates_table(step);
+        if (creates_table(step) && !step->failure && needs_nothing_more(run, step))
+            g_ptr_array_add(steps, step);
     }
-    if (steps->len <= STEPS_PER_TRANSACTION)
+    if (pending <= STEPS_PER_TRANSACTION)
         return true;
     size_t share = MAX(1, STEPS_PER_TRANSACTION / (size_t)builder->job->options->jobs);
     for (size_t i = 0; i < steps->len; i += share) {
@@ -208,8 +211,9 @@ bool builder_define(Builder *builder, GError **error)
         end++;
     while (tables < end && !creates_table(steps[tables]))
         tables++;
+    /* The first round makes the roots that partitions need. */
     if (!steps_try_in_order(builder->job->session, run, 0, tables, error)
-        || !create_free_tables(builder, tables, end, error)
+        || !create_free_tables(builder, tables, end, error) || !create_free_tables(builder, tables, end, error)
         || !steps_try_in_order(builder->job->session, run, 0, end, error))
         return false;
     for (size_t i = 0; i < end; i++) {

@@ -198,6 +198,12 @@ bool suspension_end(Session *session, size_t *unfinished, GError **error)
 
 PGresult *suspension_lift(Session *session, const GPtrArray *tables, GError **error)
 {
+    g_autoptr(GString) names = g_string_new("{}");
+    for (size_t i = 0; i < tables->len; i++)
+        sql_array_add(names, ((const Table *)tables->pdata[i])->destination);
+    g_autoptr(PGresult) any = session_query_often(session, SQL_MAY_HAVE_SUSPENDABLE, PARAMS(names->str), error);
+    if (PQntuples(any) == 0)
+        return g_steal_pointer(&any);
     g_autoptr(PGresult) objects = list_suspendable(session, tables, error);
     FOR_ROWS(row, objects) {
         if (*row_text(row, "suspension") && !stage_run(session, "", row_text(row, "suspension"), "", error)) {

@@ -4,7 +4,8 @@ FROM (SELECT * FROM {objects} AS served
       WHERE oid BETWEEN '{after_page}' AND '{last_page}' ORDER BY oid) AS m,
 LATERAL (
     SELECT 0::int8, NULL::int8, NULL::bytea, pg_get_userbyid(m.lomowner)::text, m.lomacl::text,
-           obj_description(m.oid, 'pg_largeobject')
+           (SELECT description FROM pg_description
+            WHERE objoid = m.oid AND classoid = 'pg_largeobject'::regclass AND objsubid = 0)
     UNION ALL
     SELECT start / 1024 + 1, start, data, NULL, NULL, NULL FROM ({pieces}) AS piece (start, data)
 ) AS part (item, start, data, owner, acl, comment)
