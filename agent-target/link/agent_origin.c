@@ -15,6 +15,11 @@ static void connect_lane(Origin *origin, size_t lane)
         agent->lanes[lane] = rpc_channel_new(agent->address, agent->credentials);
 }
 
+static void hang_up(Origin *origin, size_t lane)
+{
+    g_clear_pointer(&((AgentOrigin *)origin)->lanes[lane], rpc_channel_free);
+}
+
 static bool call_agent(Origin *origin, size_t lane, const RpcMethod *method, const void *request, RpcReceiver *receive,
                        void *data, const Stop *stop, GError **error)
 {
@@ -25,7 +30,7 @@ static bool call_agent(Origin *origin, size_t lane, const RpcMethod *method, con
         return true;
     /* A new channel connects at once, where the old one would keep to a back-off of its own. */
     if (error_is(failure, ERROR_UNAVAILABLE))
-        g_clear_pointer(&agent->lanes[lane], rpc_channel_free);
+        hang_up(origin, lane);
     return error_pass(error, &failure);
 }
 
@@ -33,7 +38,7 @@ static void free_agent(Origin *origin)
 {
     AgentOrigin *agent = (AgentOrigin *)origin;
     for (size_t lane = 0; lane < agent->lane_count; lane++)
-        g_clear_pointer(&agent->lanes[lane], rpc_channel_free);
+        hang_up(origin, lane);
     g_free(agent->lanes);
     credentials_free(agent->credentials);
     g_free(agent);
@@ -45,7 +50,10 @@ Origin *agent_origin_new(const char *address, const char *tls, size_t lane_count
     if (!credentials)
         return NULL;
     AgentOrigin *agent = g_new(AgentOrigin, 1);
-    *agent = (AgentOrigin){
-        {call_agent, connect_lane, free_agent}, address, credentials, g_new0(RpcChannel *, lane_count), lane_count};
+    *agent = (AgentOrigin){{call_agent, connect_lane, free_agent, hang_up},
+                           address,
+                           credentials,
+                           g_new0(RpcChannel *, lane_count),
+                           lane_count};
     return &agent->origin;
 }

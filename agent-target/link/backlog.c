@@ -5,7 +5,7 @@
 /* The two clocks may run apart by this much. Each new call finds its connection empty, and corrects the allowance. */
 static const double MAX_DRIFT = 1e-4;
 
-void backlog_note(Backlog *backlog, uint64_t sent_us, int64_t now_us)
+uint64_t backlog_note(Backlog *backlog, uint64_t sent_us, int64_t now_us)
 {
     LOCKED(&backlog->mutex);
     double delay_us = sent_us && sent_us <= INT64_MAX ? (double)now_us - (double)sent_us : 0;
@@ -13,7 +13,9 @@ void backlog_note(Backlog *backlog, uint64_t sent_us, int64_t now_us)
     backlog->quickest_us = backlog->first_us ? MIN(allowed_us, delay_us) : delay_us;
     backlog->first_us = backlog->first_us ? backlog->first_us : now_us;
     backlog->noted_us = now_us;
-    backlog->most_us = MAX(backlog->most_us, (uint64_t)(delay_us - backlog->quickest_us));
+    uint64_t queued_us = (uint64_t)(delay_us - backlog->quickest_us);
+    backlog->most_us = MAX(backlog->most_us, queued_us);
+    return queued_us;
 }
 
 uint64_t backlog_take_us(Backlog *backlog, int64_t now_us)

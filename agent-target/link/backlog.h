@@ -12,8 +12,8 @@ typedef struct {
 
 #define BACKLOG_INIT ((Backlog){PTHREAD_MUTEX_INITIALIZER})
 
-/* Notes a response that arrives at `now_us` on this site's clock, and was sent at `sent_us` on the other's. */
-void backlog_note(Backlog *backlog, uint64_t sent_us, int64_t now_us);
+/* How long a response has queued that arrives at `now_us` here, and was sent at `sent_us` on the other site's clock. */
+uint64_t backlog_note(Backlog *backlog, uint64_t sent_us, int64_t now_us);
 
 /* The longest that a response has queued since the last call of this. While it is too early to tell, it is long. */
 uint64_t backlog_take_us(Backlog *backlog, int64_t now_us);

@@ -1,43 +1,27 @@
 #include "agent-target/link/feed.h"
 
 #include "agent-target/link/batches.h"
+#include "agent-target/link/parcel.h"
+#include "agent-target/link/straggling.h"
 #include "common/base/thread.h"
 
 enum {
     BUFFER_BYTES = 32 << 20,
     BEHIND_BYTES = 2 << 20,
     ITEM_OVERHEAD_BYTES = 256,
-    /* Small tables are bundled up to this size, counting a fixed cost for each. */
-    PARCEL_BYTES = 4 << 20,
-    MIN_PARCEL_BYTES = 256 << 10,
-    TABLE_COST_BYTES = 16 << 10,
 };
-
-typedef struct {
-    Range *range;
-    WireGetResponse *response;
-} Item;
-
-typedef struct {
-    GPtrArray *ranges;
-    uint64_t size_bytes;
-    size_t prerequisites;
-    GQueue items;
-    bool fetched, taken;
-    Decoder *decoder;
-} Parcel;
 
 typedef struct {
     Feed *feed;
     size_t lane;
     pthread_t thread;
 
-    Parcel *parcel;
-    size_t next;      /* The first of its ranges that has not ended, */
-    Rowid position;   /* and the newest rowid received of that, or 0. */
+    Leg *leg;
     size_t call_base; /* The range that the current call's reads begin with. */
     uint64_t responses;
     GString *pieces;
+    Stride stride;
+    bool handed_over; /* It has divided its leg. */
 } Fetcher;
 
 typedef enum {
@@ -56,95 +40,26 @@ struct Feed {
     Stop stop;
     _Atomic Standing standing;
 
-    pthread_mutex_t mutex; /* For what follows, and for the parcels' items and flags. */
+    pthread_mutex_t mutex; /* For what follows, and for the parcels. */
     pthread_cond_t changed;
-    size_t next_parcel, fetching;
+    GQueue unfetched;     /* The legs that no fetcher has taken up. */
+    size_t busy, running; /* The fetchers that have a leg, and those that have not ended. */
     atomic_size_t buffered_bytes;
+    uint64_t received_bytes;
+    int64_t first_item_us;
     GError *error;
 };
-
-static void item_free(void *data)
-{
-    Item *item = data;
-    wire_free(item->response);
-    g_free(item);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Item, item_free)
-
-static void parcel_free(void *data)
-{
-    Parcel *parcel = data;
-    g_ptr_array_unref(parcel->ranges);
-    g_queue_clear_full(&parcel->items, item_free);
-    g_clear_pointer(&parcel->decoder, decoder_free);
-    g_free(parcel);
-}
-
-/* A table may join a parcel that holds what it waits for, since a parcel is loaded in order. */
-static void bundle_table(Feed *feed, const Table *table, size_t prerequisites, uint64_t parcel_bytes)
-{
-    uint64_t range_bytes = table->size_bytes / table->ranges->len + TABLE_COST_BYTES;
-
-    for (size_t i = 0; i < table->ranges->len; i++) {
-        Range *range = table->ranges->pdata[i];
-        if (range->done)
-            continue;
-        Parcel *parcel = feed->parcels->len ? feed->parcels->pdata[feed->parcels->len - 1] : NULL;
-        if (!parcel || parcel->size_bytes + range_bytes > parcel_bytes
-            || parcel->prerequisites < MIN(prerequisites, feed->parcels->len - 1)) {
-            parcel = g_new(Parcel, 1);
-            *parcel = (Parcel){.ranges = g_ptr_array_new(), .prerequisites = prerequisites};
-            g_ptr_array_add(feed->parcels, parcel);
-        }
-        g_ptr_array_add(parcel->ranges, range);
-        parcel->size_bytes += range_bytes;
-    }
-}
-
-static void bundle(Feed *feed, const Run *run)
-{
-    g_autoptr(GPtrArray) tables = run_loading_order(run);
-    uint64_t total_bytes = 0;
-    for (size_t i = 0; i < tables->len; i++)
-        total_bytes += ((const Table *)tables->pdata[i])->size_bytes + TABLE_COST_BYTES;
-    for (size_t i = 0, prerequisites = 0; i < tables->len; i++) {
-        const Table *table = tables->pdata[i], *before = tables->pdata[i ? i - 1 : 0];
-        if (table->lateness > 0 || table->level != before->level)
-            prerequisites = feed->parcels->len;
-        bundle_table(feed, table, prerequisites, CLAMP(total_bytes / feed->jobs, MIN_PARCEL_BYTES, PARCEL_BYTES));
-    }
-}
-
-/* A call is broken off only if none of its remaining ranges is wanted. */
-static bool is_wanted(const Fetcher *fetcher)
-{
-    const GPtrArray *ranges = fetcher->parcel->ranges;
-    for (size_t i = fetcher->next; i < ranges->len; i++) {
-        if (table_is_loading(((const Range *)ranges->pdata[i])->table))
-            return true;
-    }
-    return false;
-}
 
 static void *request_rows(void *data)
 {
     Fetcher *fetcher = data;
-    if (!is_wanted(fetcher))
+    if (!leg_is_wanted(fetcher->leg))
         return NULL;
     WireGetRequest *request = batches_request(fetcher->feed->source, fetcher->feed->fetch_count);
     request->tentative = fetcher->feed->standing != FEED_CONFIRMED;
-    for (size_t i = fetcher->next; i < fetcher->parcel->ranges->len; i++) {
-        const Range *range = fetcher->parcel->ranges->pdata[i];
-        WireRead *read = range_read(range);
-        /* Once rows have been delivered, the range belongs to its loader. */
-        bool begun = i == fetcher->next && fetcher->position;
-        if (begun)
-            WIRE_ADD(read, rowid_cache, wire_rowid(fetcher->position));
-        for (guint j = 0; !begun && j < range->cache->len; j++)
-            WIRE_ADD(read, rowid_cache, wire_rowid(g_array_index(range->cache, Rowid, j)));
-        WIRE_ADD(request, reads, read);
-    }
-    fetcher->call_base = fetcher->next;
+    leg_add_reads(fetcher->leg, request);
+    fetcher->call_base = fetcher->leg->next;
+    fetcher->stride = (Stride){0};
     g_string_truncate(fetcher->pieces, 0);
     return request;
 }
@@ -154,85 +69,109 @@ static size_t item_bytes(const Item *item)
     return item->response->data.len + ITEM_OVERHEAD_BYTES;
 }
 
-/* A parcel whose loader has nothing to do gets past a full buffer, or later parcels could block it for good. */
-static void buffer_item(Feed *feed, Parcel *parcel, Item *item)
+/* A leg that a loader waits for gets past a full buffer, or later legs could block it for good. */
+static void buffer_item(Feed *feed, Leg *leg, Item *item)
 {
-    LOCKED(&feed->mutex);
-    while (feed->buffered_bytes >= BUFFER_BYTES && !(parcel->taken && parcel->items.length == 0)
-           && !stop_raised(&feed->stop))
+    while (feed->buffered_bytes >= BUFFER_BYTES && !leg_is_awaited(leg) && !stop_raised(&feed->stop))
         thread_wait(&feed->changed, &feed->mutex, STOP_POLL_MS);
     feed->buffered_bytes += item_bytes(item);
     feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
-    g_queue_push_tail(&parcel->items, item);
-    pthread_cond_broadcast(&feed->changed);
+    g_queue_push_tail(&leg->items, item);
+}
+
+/* Shares the rest of a leg that straggles with the fetchers that have nothing left to do. */
+static void consider_handing_over(Fetcher *fetcher, uint64_t bytes, uint64_t queued_us)
+{
+    Feed *feed = fetcher->feed;
+    int64_t now_us = g_get_monotonic_time();
+    feed->first_item_us = feed->first_item_us ? feed->first_item_us : now_us;
+    feed->received_bytes += bytes;
+    uint32_t pages = leg_divisible_pages(fetcher->leg, feed->source->catalog);
+    uint32_t count = (uint32_t)MIN(feed->running - feed->busy + 1, pages);
+    double usual_rate = (double)feed->received_bytes / (double)(now_us - feed->first_item_us + 1);
+    fetcher->handed_over =
+        stride_straggles(&fetcher->stride, (Arrival){now_us, bytes, queued_us, pages, feed->busy, usual_rate})
+        && count > 1 && feed->unfetched.length == 0;
+    if (fetcher->handed_over)
+        leg_divide(fetcher->leg, pages, count, &feed->unfetched);
 }
 
 static bool receive_rows(void *data, void *response, GError **error)
 {
     Fetcher *fetcher = data;
-    WireGetResponse *assembled;
-    report_traffic(fetcher->feed->report, ((WireGetResponse *)response)->data.len, 0);
+    Feed *feed = fetcher->feed;
+    Leg *leg = fetcher->leg;
+    WireGetResponse *assembled = response;
+    report_traffic(feed->report, assembled->data.len, 0);
     /* Once the buffer is well filled, responses may be waiting for room in it and not for the link. */
-    if (fetcher->feed->buffered_bytes < BUFFER_BYTES / 2)
-        backlog_note(&fetcher->feed->source->backlog, ((WireGetResponse *)response)->sent_us, g_get_monotonic_time());
+    uint64_t queued_us = feed->buffered_bytes < BUFFER_BYTES / 2
+        ? backlog_note(&feed->source->backlog, assembled->sent_us, g_get_monotonic_time())
+        : 0;
     if (!batches_assemble(&fetcher->pieces, response, &assembled, error))
         return false;
     g_autoptr(WireGetResponse) whole = assembled;
     if (!whole)
         return true;
-    if (fetcher->call_base + whole->read != fetcher->next || fetcher->next >= fetcher->parcel->ranges->len)
+    if (fetcher->call_base + whole->read != leg->next || leg->next >= leg->parcel->ranges->len)
         return error_set(error, ERROR_MALFORMED, "the source agent sent rows out of turn");
 
-    Item *item = g_new(Item, 1);
-    item->range = fetcher->parcel->ranges->pdata[fetcher->next];
-    fetcher->position = whole->status == GET_STATUS(MORE) ? rowid_from_wire(whole->rowids[0]) : 0;
-    fetcher->next += whole->status != GET_STATUS(MORE);
+    uint64_t bytes = whole->data.len;
     fetcher->responses++;
-    item->response = g_steal_pointer(&whole);
-    buffer_item(fetcher->feed, fetcher->parcel, item);
-    return !fetcher->position || is_wanted(fetcher) || error_set(error, ERROR_STOPPED, "the table was given up");
+    LOCKED(&feed->mutex);
+    buffer_item(feed, leg, leg_advance(leg, g_steal_pointer(&whole)));
+    consider_handing_over(fetcher, bytes, queued_us);
+    pthread_cond_broadcast(&feed->changed);
+    return !leg->position || leg_is_wanted(leg) || error_set(error, ERROR_STOPPED, "the rest is not wanted from here");
 }
 
-static bool fetch_parcel(Fetcher *fetcher, GError **error)
+static bool fetch_leg(Fetcher *fetcher, GError **error)
 {
     Feed *feed = fetcher->feed;
     LinkCall call = {&RPC_GET, request_rows, receive_rows, fetcher};
-    fetcher->next = 0;
-    fetcher->position = 0;
-    while (is_wanted(fetcher)) {
+    while (leg_is_wanted(fetcher->leg)) {
         g_autoptr(GError) failure = NULL;
         uint64_t responses = fetcher->responses;
-        if (!link_stream(feed->source->link, fetcher->lane, &call, &feed->stop, &failure) && is_wanted(fetcher))
+        if (!link_stream(feed->source->link, fetcher->lane, &call, &feed->stop, &failure)
+            && leg_is_wanted(fetcher->leg))
             return error_pass(error, &failure);
-        if (fetcher->responses == responses && is_wanted(fetcher))
+        if (fetcher->responses == responses && leg_is_wanted(fetcher->leg))
             return error_set(error, ERROR_MALFORMED, "the source agent sent no rows");
     }
+    /* Otherwise what the source has already handed to that connection would still cross the link. */
+    if (fetcher->handed_over)
+        link_hang_up(feed->source->link, fetcher->lane);
+    fetcher->handed_over = false;
     return true;
 }
 
-/* Ends the fetcher's parcel, with `failure` or without, and gives it the next. */
-static bool next_parcel(Fetcher *fetcher, GError *failure)
+/* Ends the fetcher's leg, with `failure` or without, and gives it the next. A busy fetcher may yet divide its own. */
+static bool next_leg(Fetcher *fetcher, GError *failure)
 {
     Feed *feed = fetcher->feed;
     LOCKED(&feed->mutex);
-    if (fetcher->parcel)
-        fetcher->parcel->fetched = true;
+    if (fetcher->leg) {
+        fetcher->leg->state = fetcher->leg->next == fetcher->leg->parcel->ranges->len ? LEG_WHOLE : LEG_BROKEN;
+        feed->busy--;
+    }
     if (failure)
         stop_raise(&feed->stop);
     error_keep_cause(&feed->error, failure);
-    bool more = feed->next_parcel < feed->parcels->len && !stop_raised(&feed->stop);
-    fetcher->parcel = more ? feed->parcels->pdata[feed->next_parcel++] : NULL;
-    feed->fetching -= !more;
     pthread_cond_broadcast(&feed->changed);
-    return more;
+    while (feed->unfetched.length == 0 && feed->busy > 0 && !stop_raised(&feed->stop))
+        thread_wait(&feed->changed, &feed->mutex, STOP_POLL_MS);
+    fetcher->leg = stop_raised(&feed->stop) ? NULL : g_queue_pop_head(&feed->unfetched);
+    feed->busy += fetcher->leg != NULL;
+    feed->running -= fetcher->leg == NULL;
+    pthread_cond_broadcast(&feed->changed);
+    return fetcher->leg != NULL;
 }
 
 static void *fetch(void *data)
 {
     Fetcher *fetcher = data;
     GError *failure = NULL;
-    while (next_parcel(fetcher, g_steal_pointer(&failure)))
-        fetch_parcel(fetcher, &failure);
+    while (next_leg(fetcher, g_steal_pointer(&failure)))
+        fetch_leg(fetcher, &failure);
     return NULL;
 }
 
@@ -262,13 +201,14 @@ Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_cou
     feed->standing = run->id ? FEED_CONFIRMED : FEED_TENTATIVE;
     feed->stop = (Stop){.probe = gives_up, .probe_data = feed};
     feed->fetch_count = fetch_count;
-    feed->jobs = feed->fetching = jobs;
-    feed->parcels = g_ptr_array_new_with_free_func(parcel_free);
+    feed->jobs = feed->running = jobs;
+    feed->parcels = parcels_make(run, jobs);
     feed->fetchers = g_new0(Fetcher, jobs);
     pthread_mutex_init(&feed->mutex, NULL);
     pthread_cond_init(&feed->changed, NULL);
     source->fetching = true;
-    bundle(feed, run);
+    for (size_t i = 0; i < feed->parcels->len; i++)
+        g_queue_push_tail(&feed->unfetched, ((Parcel *)feed->parcels->pdata[i])->legs->pdata[0]);
     for (size_t i = 0; i < jobs; i++) {
         feed->fetchers[i] = (Fetcher){.feed = feed, .lane = LINK_FIRST_JOB + i, .pieces = g_string_new(NULL)};
         feed->fetchers[i].thread = thread_start(fetch, &feed->fetchers[i]);
@@ -286,6 +226,7 @@ static GError *free_feed(Feed *feed)
     }
     feed->source->fetching = feed->source->behind = false;
     GError *failure = feed->error;
+    g_queue_clear(&feed->unfetched);
     g_ptr_array_unref(feed->parcels);
     g_free(feed->fetchers);
     g_free(feed);
@@ -318,11 +259,10 @@ static Item *take_item(Feed *feed, Parcel *parcel, int64_t timeout_ms, bool *fin
 {
     int64_t deadline_ms = now_ms() + timeout_ms;
     LOCKED(&feed->mutex);
-    parcel->taken = true;
-    while (parcel->items.length == 0 && !parcel->fetched && feed->fetching > 0 && now_ms() < deadline_ms)
+    Item *item;
+    while (!(item = parcel_take(parcel, finished)) && !*finished && feed->running > 0 && now_ms() < deadline_ms)
         thread_wait(&feed->changed, &feed->mutex, deadline_ms - now_ms());
-    Item *item = g_queue_pop_head(&parcel->items);
-    *finished = parcel->fetched || feed->fetching == 0;
+    *finished |= feed->running == 0;
     if (feed->buffered_bytes >= BUFFER_BYTES)
         pthread_cond_broadcast(&feed->changed);
     if (item)
@@ -343,7 +283,7 @@ bool feed_next(Feed *feed, size_t parcel, int64_t timeout_ms, Batch *batch, Deli
     if (!item)
         return true;
 
-    *delivery = (Delivery){item->response->status == GET_STATUS(MORE) ? DELIVERY_ROWS : DELIVERY_END, item->range};
+    *delivery = (Delivery){item->ends_range ? DELIVERY_END : DELIVERY_ROWS, item->range};
     if (item->response->status == GET_STATUS(FAILED)) {
         delivery->kind = DELIVERY_FAILED;
         error_set(&delivery->failure, ERROR_FAILED, "at the source: %s", item->response->failure);

@@ -1,6 +1,6 @@
 /*
  * Fetches the ranges that remain, ahead of whoever loads them and in a bounded buffer. The ranges are bundled into
- * parcels: one large range, or many small tables, which then share a call.
+ * parcels, which parcel.h describes.
  */
 #pragma once
 

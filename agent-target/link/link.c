@@ -110,6 +110,12 @@ void link_warm_up(Link *link)
     }
 }
 
+void link_hang_up(Link *link, size_t lane)
+{
+    if (link->origin->hang_up)
+        link->origin->hang_up(link->origin, lane);
+}
+
 static bool note_response(void *data, void *response, GError **error)
 {
     Tries *tries = data;

@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
 /* Begins to connect the jobs' lanes, so that they are ready when the first rows are wanted. */
 void link_warm_up(Link *link);
 
+/* Closes the connection of a lane that has no call. Its next call makes a new one. */
+void link_hang_up(Link *link, size_t lane);
+
 /* Caps the bytes a second that the source sends over all lanes, within about a second. 0 lifts the cap. */
 void link_set_rate_limit(Link *link, uint64_t bytes_per_second);
 uint64_t link_rate_limit(const Link *link);

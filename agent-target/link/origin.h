@@ -13,5 +13,7 @@ struct Origin {
     /* Gets a lane ready for calls that are to come. It may be NULL. */
     void (*warm_up)(Origin *origin, size_t lane);
     void (*free)(Origin *origin);
+    /* Drops whatever is still on its way over a lane. It may be NULL. */
+    void (*hang_up)(Origin *origin, size_t lane);
     const char *only_lease; /* If it has one snapshot and never another. Else NULL. */
 };
