@@ -8,6 +8,7 @@ enum {
     MAX_ENDED = 8,
     /* A target renews more often than this. */
     ORPHAN_MS = 15000,
+    ANTICIPATION_MS = 1000,
 };
 
 struct Leases {
@@ -15,6 +16,8 @@ struct Leases {
     pthread_mutex_t mutex;
     GPtrArray *all; /* Oldest first. */
     int64_t being_taken;
+    GHashTable *tickets; /* Of those that have been announced, by lease. */
+    pthread_cond_t announced;
 };
 
 Leases *leases_new(const SourceOptions *options)
@@ -22,12 +25,15 @@ Leases *leases_new(const SourceOptions *options)
     Leases *leases = g_new0(Leases, 1);
     leases->options = options;
     leases->all = g_ptr_array_new_with_free_func((GDestroyNotify)lease_unref);
+    leases->tickets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     pthread_mutex_init(&leases->mutex, NULL);
+    pthread_cond_init(&leases->announced, NULL);
     return leases;
 }
 
 void leases_free(Leases *leases)
 {
+    g_hash_table_unref(leases->tickets);
     g_ptr_array_unref(leases->all);
     g_free(leases);
 }
@@ -44,6 +50,7 @@ static bool reserve(Leases *leases, GError **error)
             live++;
             orphan = lease_is_orphan(lease, ORPHAN_MS) ? lease : orphan;
         } else if (++ended > MAX_ENDED) {
+            g_hash_table_remove(leases->tickets, lease);
             g_ptr_array_remove_index(leases->all, i);
         }
     }
@@ -92,6 +99,28 @@ Lease *leases_find(Leases *leases, const char *id, GError **error)
             return lease_ref(leases->all->pdata[i]);
     }
     error_set(error, ERROR_LEASE_LOST, "the lease ended long ago, or the agent was restarted");
+    return NULL;
+}
+
+void leases_announce(Leases *leases, Lease *lease, const char *ticket)
+{
+    LOCKED(&leases->mutex);
+    if (*ticket && g_ptr_array_find(leases->all, lease, NULL))
+        g_hash_table_insert(leases->tickets, lease, g_strdup(ticket));
+    pthread_cond_broadcast(&leases->announced);
+}
+
+char *leases_await(Leases *leases, const char *ticket, const Stop *stop)
+{
+    for (int64_t deadline_ms = now_ms() + ANTICIPATION_MS; now_ms() < deadline_ms && !stop_raised(stop);) {
+        LOCKED(&leases->mutex);
+        for (size_t i = 0; i < leases->all->len; i++) {
+            if (g_strcmp0(g_hash_table_lookup(leases->tickets, leases->all->pdata[i]), ticket) == 0)
+                return g_strdup(lease_id(leases->all->pdata[i]));
+        }
+        deadline_ms = leases->being_taken ? now_ms() + ANTICIPATION_MS : deadline_ms;
+        thread_wait(&leases->announced, &leases->mutex, STOP_POLL_MS);
+    }
     return NULL;
 }
 

@@ -12,8 +12,8 @@ enum {
     /* Each step of effort about doubles the work, so the two thresholds must be further apart than that. */
     WAIT_PER_WORK_TO_RAISE = 6,
     WAIT_PER_WORK_TO_LOWER = 1,
-    /* A backlog this long keeps the link busy while a higher effort is tried. */
-    BACKLOG_TO_RAISE_US = 500000,
+    ROOMY_REVIEWS_TO_LOWER = 2,
+    ROOMY_REVIEWS_FOR_LEAST = 6,
 };
 
 struct Pace {
@@ -23,6 +23,7 @@ struct Pace {
     int64_t began_us, refilled_us;
     int64_t working_us, limited_us, sending_us;
     int effort;
+    int64_t roomy_reviews; /* How many in a row have found the link waiting for rows. */
 };
 
 Pace *pace_new(void)
@@ -81,16 +82,20 @@ uint64_t pace_clock_us(const Pace *pace)
     return (uint64_t)(g_get_monotonic_time() - pace->began_us) + 1;
 }
 
-static int find_change(const Pace *pace, const WireRenewRequest *target)
+/* The least effort sends up to three times the bytes of the next, so it takes more to go there than to leave it. */
+static int find_change(Pace *pace, const WireRenewRequest *target)
 {
     int64_t waiting_us = pace->limited_us + pace->sending_us;
     if (pace->working_us == 0)
         return 0;
-    if (target->backlog_us < WIRE_LINK_BOUND_US
-        && (target->behind || waiting_us < WAIT_PER_WORK_TO_LOWER * pace->working_us))
-        return target->behind ? -2 : -1;
-    return !target->behind
-        && (target->backlog_us > BACKLOG_TO_RAISE_US || waiting_us > WAIT_PER_WORK_TO_RAISE * pace->working_us);
+    bool link_has_room = !target->link_bound && waiting_us < WAIT_PER_WORK_TO_LOWER * pace->working_us;
+    pace->roomy_reviews = link_has_room ? pace->roomy_reviews + 1 : 0;
+    if (target->behind)
+        return target->link_bound ? 0 : -2;
+    if (link_has_room)
+        return -(pace->roomy_reviews
+                 >= (pace->effort > CODEC_MIN_EFFORT + 1 ? ROOMY_REVIEWS_TO_LOWER : ROOMY_REVIEWS_FOR_LEAST));
+    return pace->effort == CODEC_MIN_EFFORT || waiting_us > WAIT_PER_WORK_TO_RAISE * pace->working_us;
 }
 
 void pace_review(Pace *pace, const WireRenewRequest *target, WireRenewResponse *times)

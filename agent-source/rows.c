@@ -1,5 +1,6 @@
 #include "agent-source/rows.h"
 
+#include "agent-source/anticipation.h"
 #include "common/codec/codec.h"
 #include "common/codec/sketch.h"
 
@@ -11,6 +12,7 @@ enum {
 typedef struct {
     const LeaseCall *call;
     const WireGetRequest *request;
+    bool anticipated; /* The client has yet to hear which request that is. */
     size_t fetch_count;
     uint64_t batches_left, bytes_sent;
     int64_t sent_us; /* When the last response left. */
@@ -24,15 +26,18 @@ static bool is_at_limit(const Get *get)
     return get->batches_left == 0 || (get->request->byte_limit && get->bytes_sent >= get->request->byte_limit);
 }
 
-static bool send_paced(Get *get, WireGetResponse *response, GError **error)
+static bool send_paced(Get *get, const WireGetResponse *response, GError **error)
 {
     Pace *pace = lease_pace(get->call->lease);
     int64_t made_us = g_get_monotonic_time();
     if (!pace_admit(pace, response->data.len, rpc_stop(get->call->exchange), error))
         return false;
     int64_t admitted_us = g_get_monotonic_time();
-    response->sent_us = pace_clock_us(pace);
-    if (!rpc_send(get->call->exchange, response, error))
+    WireGetResponse stamped = *response;
+    stamped.sent_us = pace_clock_us(pace);
+    stamped.anticipated = get->anticipated ? (WireGetRequest *)get->request : NULL;
+    get->anticipated = false;
+    if (!rpc_send(get->call->exchange, &stamped, error))
         return false;
     int64_t sent_us = g_get_monotonic_time();
     pace_account(pace, made_us - get->sent_us, admitted_us - made_us, sent_us - admitted_us);
@@ -166,6 +171,10 @@ static bool serve_reads(Get *get, GError **error)
 bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
 {
     const WireGetRequest *wanted = request;
+    g_autoptr(WireGetRequest) resolved = wanted->anticipation ? anticipation_resolve(wanted, call->lease) : NULL;
+    if (wanted->anticipation && !resolved)
+        return true;
+    wanted = resolved ? resolved : wanted;
     if (wanted->fetch_count > BATCH_MAX_ROWS)
         return error_set(error, ERROR_MALFORMED, "the fetch count is limited to %d", BATCH_MAX_ROWS);
     if ((unsigned)wanted->encoding > GET_ENCODING(COLUMNS))
@@ -179,6 +188,7 @@ bool rows_serve_get(const LeaseCall *call, const void *request, GError **error)
     g_autoptr(GString) packed = g_string_new(NULL);
     Get get = {.call = call,
                .request = wanted,
+               .anticipated = resolved != NULL,
                .fetch_count = wanted->fetch_count ? wanted->fetch_count : WIRE_DEFAULT_FETCH_COUNT,
                .batches_left = MAX(1, wanted->batch_limit),
                .sent_us = g_get_monotonic_time(),

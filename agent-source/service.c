@@ -95,6 +95,7 @@ static bool serve_open(void *context, RpcExchange *exchange, const void *request
     leases_review_one(lease, service->exports);
     if (!lease_touch(lease, error))
         return error_adopt(error, ERROR_BUSY, g_steal_pointer(error));
+    leases_announce(service->leases, lease, wanted->ticket);
     if (send_catalog(service, exchange, lease, identity, fate, error))
         return true;
     lease_end(lease, "the target went away before it heard of it");
@@ -144,6 +145,11 @@ static bool serve_reading(const Service *service, RpcExchange *exchange, const c
 static bool serve_get(void *context, RpcExchange *exchange, const void *request, GError **error)
 {
     const WireGetRequest *wanted = request;
+    if (wanted->anticipation) {
+        g_autofree char *id =
+            leases_await(((Service *)context)->leases, wanted->anticipation->ticket, rpc_stop(exchange));
+        return !id || serve_unmarked(context, exchange, id, rows_serve_get, request, error);
+    }
     return (wanted->tentative ? serve_unmarked : serve_reading)(context, exchange, wanted->lease, rows_serve_get,
                                                                 request, error);
 }

@@ -56,7 +56,11 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
         run->lease[0] = '\0';
     interrupted &= !anew;
     run->direct_db = job->options->direct ? job->options->db : NULL;
-    job->source = source_open(job->link, run, job->options->export_name, error);
+    g_autofree char *ticket = job_starts_plainly(job) ? g_uuid_string_random() : g_strdup("");
+    link_warm_up(job->link);
+    if (*ticket)
+        feed_anticipate(job->link, ticket, (size_t)job->options->jobs, (uint32_t)job->properties->fetch_count);
+    job->source = source_open(job->link, run, job->options->export_name, ticket, error);
     if (!job->source)
         return false;
     const WireCatalog *catalog = job->source->catalog;

@@ -35,7 +35,7 @@ static void check_source_alone(Job *job)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(Run) run = choice_new_run(job->options);
-    g_autoptr(Source) source = source_open(job->link, run, job->options->export_name, &failure);
+    g_autoptr(Source) source = source_open(job->link, run, job->options->export_name, "", &failure);
     note(job, source != NULL, &failure);
     if (source) {
         source_note_problems(source, job->problems);

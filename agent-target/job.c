@@ -18,7 +18,7 @@ void job_start_feed(Job *job)
 {
     if (job->feed && feed_confirm(job->feed))
         return;
-    job_drop_feed(job);
+    g_clear_pointer(&job->feed, feed_abandon);
     job->feed = feed_start(job->source, job->run, (size_t)job->options->jobs, (uint32_t)job->properties->fetch_count,
                            job->report);
 }
@@ -26,6 +26,13 @@ void job_start_feed(Job *job)
 void job_drop_feed(Job *job)
 {
     g_clear_pointer(&job->feed, feed_abandon);
+    for (size_t i = 0; job->link && i < (size_t)job->options->jobs; i++)
+        link_anticipate(job->link, LINK_FIRST_JOB + i, NULL);
+}
+
+bool job_starts_plainly(const Job *job)
+{
+    return !job->run->id && !job->run->loads && !job->syncing && !job->rehearsal && job->problems->len == 0;
 }
 
 void job_end_attempt(Job *job)

@@ -49,8 +49,11 @@ Job job_new(const TargetOptions *options, Report *report, Link *link);
 /* Has the rows that remain fetched, unless that has begun and goes on. */
 void job_start_feed(Job *job);
 
-/* Calls that off. */
+/* Calls that off, and any anticipation of it. */
 void job_drop_feed(Job *job);
+
+/* Whether the schema has no bearing on which rows are wanted, so that they can cross the link before it is read. */
+bool job_starts_plainly(const Job *job);
 
 /* Frees what belongs to the attempt. */
 void job_end_attempt(Job *job);

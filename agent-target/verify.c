@@ -164,7 +164,7 @@ static bool verify_run(Verification *verification, GError **error)
 {
     Job *job = verification->job;
     job->run->read_only = true;
-    job->source = source_open(job->link, job->run, job->options->export_name, error);
+    job->source = source_open(job->link, job->run, job->options->export_name, "", error);
     if (!job->source)
         return false;
     const WireCatalog *catalog = job->source->catalog;

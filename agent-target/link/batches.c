@@ -7,11 +7,11 @@ enum {
     MAX_PACKED_BYTES = BATCH_MAX_BYTES + BATCH_MAX_BYTES / 16,
 };
 
-WireGetRequest *batches_request(const Source *source, uint32_t fetch_count)
+WireGetRequest *batches_request(const Link *link, const char *lease, uint32_t fetch_count)
 {
     WireGetRequest *request = wire_get_request_new();
-    request->lease = g_strdup(source->catalog->lease);
-    request->rate_limit = link_rate_limit(source->link);
+    request->lease = g_strdup(lease);
+    request->rate_limit = link_rate_limit(link);
     request->fetch_count = fetch_count;
     request->batch_limit = UINT32_MAX;
     request->byte_limit = CALL_BYTES;
@@ -68,7 +68,7 @@ void batches_stream_clear(BatchStream *stream)
 
 WireGetRequest *batches_resume(BatchStream *stream, const Source *source, uint32_t fetch_count, WireRead *read)
 {
-    WireGetRequest *request = batches_request(source, fetch_count);
+    WireGetRequest *request = batches_request(source->link, source->catalog->lease, fetch_count);
     if (stream->position)
         WIRE_ADD(read, rowid_cache, wire_rowid(stream->position));
     WIRE_ADD(request, reads, read);

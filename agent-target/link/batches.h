@@ -5,7 +5,7 @@
 #include "common/codec/codec.h"
 
 /* A request for as many packed batches as there are. The caller adds the reads. */
-WireGetRequest *batches_request(const Source *source, uint32_t fetch_count);
+WireGetRequest *batches_request(const Link *link, const char *lease, uint32_t fetch_count);
 
 /*
  * Takes over `response`. Sets `*whole` to the response that ends a batch, with all of the batch's data, or to NULL

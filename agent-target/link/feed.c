@@ -8,6 +8,7 @@
 enum {
     BUFFER_BYTES = 32 << 20,
     BEHIND_BYTES = 2 << 20,
+    OUTRUN_BYTES = 256 << 10,
     ITEM_OVERHEAD_BYTES = 256,
 };
 
@@ -44,7 +45,7 @@ struct Feed {
     pthread_cond_t changed;
     GQueue unfetched;     /* The legs that no fetcher has taken up. */
     size_t busy, running; /* The fetchers that have a leg, and those that have not ended. */
-    atomic_size_t buffered_bytes;
+    size_t buffered_bytes;
     uint64_t received_bytes;
     int64_t first_item_us;
     GError *error;
@@ -55,7 +56,8 @@ static void *request_rows(void *data)
     Fetcher *fetcher = data;
     if (!leg_is_wanted(fetcher->leg))
         return NULL;
-    WireGetRequest *request = batches_request(fetcher->feed->source, fetcher->feed->fetch_count);
+    const Source *source = fetcher->feed->source;
+    WireGetRequest *request = batches_request(source->link, source->catalog->lease, fetcher->feed->fetch_count);
     request->tentative = fetcher->feed->standing != FEED_CONFIRMED;
     leg_add_reads(fetcher->leg, request);
     fetcher->call_base = fetcher->leg->next;
@@ -76,11 +78,12 @@ static void buffer_item(Feed *feed, Leg *leg, Item *item)
         thread_wait(&feed->changed, &feed->mutex, STOP_POLL_MS);
     feed->buffered_bytes += item_bytes(item);
     feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
+    leg->parcel->gained_bytes += leg->parcel->taken ? (int64_t)item_bytes(item) : 0;
     g_queue_push_tail(&leg->items, item);
 }
 
 /* Shares the rest of a leg that straggles with the fetchers that have nothing left to do. */
-static void consider_handing_over(Fetcher *fetcher, uint64_t bytes, uint64_t queued_us)
+static void consider_handing_over(Fetcher *fetcher, uint64_t bytes, bool queued)
 {
     Feed *feed = fetcher->feed;
     int64_t now_us = g_get_monotonic_time();
@@ -90,10 +93,21 @@ static void consider_handing_over(Fetcher *fetcher, uint64_t bytes, uint64_t que
     uint32_t count = (uint32_t)MIN(feed->running - feed->busy + 1, pages);
     double usual_rate = (double)feed->received_bytes / (double)(now_us - feed->first_item_us + 1);
     fetcher->handed_over =
-        stride_straggles(&fetcher->stride, (Arrival){now_us, bytes, queued_us, pages, feed->busy, usual_rate})
-        && count > 1 && feed->unfetched.length == 0;
+        stride_straggles(&fetcher->stride, (Arrival){now_us, bytes, queued, pages, feed->busy, usual_rate}) && count > 1
+        && feed->unfetched.length == 0;
     if (fetcher->handed_over)
         leg_divide(fetcher->leg, pages, count, &feed->unfetched);
+}
+
+/* Returns whether the link has held the response up. It has not if the loader is losing ground, or room is short. */
+static bool note_arrival(const Fetcher *fetcher, const WireGetResponse *response)
+{
+    Feed *feed = fetcher->feed;
+    report_traffic(feed->report, response->data.len, 0);
+    LOCKED(&feed->mutex);
+    bool awaited = feed->buffered_bytes < BUFFER_BYTES / 2 && fetcher->leg->parcel->gained_bytes < OUTRUN_BYTES;
+    return backlog_note(&feed->source->backlog, response->data.len, awaited ? response->sent_us : 0,
+                        g_get_monotonic_time());
 }
 
 static bool receive_rows(void *data, void *response, GError **error)
@@ -101,12 +115,8 @@ static bool receive_rows(void *data, void *response, GError **error)
     Fetcher *fetcher = data;
     Feed *feed = fetcher->feed;
     Leg *leg = fetcher->leg;
-    WireGetResponse *assembled = response;
-    report_traffic(feed->report, assembled->data.len, 0);
-    /* Once the buffer is well filled, responses may be waiting for room in it and not for the link. */
-    uint64_t queued_us = feed->buffered_bytes < BUFFER_BYTES / 2
-        ? backlog_note(&feed->source->backlog, assembled->sent_us, g_get_monotonic_time())
-        : 0;
+    WireGetResponse *assembled;
+    bool queued = note_arrival(fetcher, response);
     if (!batches_assemble(&fetcher->pieces, response, &assembled, error))
         return false;
     g_autoptr(WireGetResponse) whole = assembled;
@@ -119,7 +129,7 @@ static bool receive_rows(void *data, void *response, GError **error)
     fetcher->responses++;
     LOCKED(&feed->mutex);
     buffer_item(feed, leg, leg_advance(leg, g_steal_pointer(&whole)));
-    consider_handing_over(fetcher, bytes, queued_us);
+    consider_handing_over(fetcher, bytes, queued);
     pthread_cond_broadcast(&feed->changed);
     return !leg->position || leg_is_wanted(leg) || error_set(error, ERROR_STOPPED, "the rest is not wanted from here");
 }
@@ -170,8 +180,12 @@ static void *fetch(void *data)
 {
     Fetcher *fetcher = data;
     GError *failure = NULL;
-    while (next_leg(fetcher, g_steal_pointer(&failure)))
-        fetch_leg(fetcher, &failure);
+    if (!fetcher->leg)
+        link_anticipate(fetcher->feed->source->link, fetcher->lane, NULL);
+    do {
+        if (fetcher->leg)
+            fetch_leg(fetcher, &failure);
+    } while (next_leg(fetcher, g_steal_pointer(&failure)));
     return NULL;
 }
 
@@ -193,6 +207,19 @@ bool feed_confirm(Feed *feed)
     return settle(feed, FEED_CONFIRMED) == FEED_CONFIRMED;
 }
 
+void feed_anticipate(Link *link, const char *ticket, size_t jobs, uint32_t fetch_count)
+{
+    g_autoptr(WireGetRequest) request = batches_request(link, "", fetch_count);
+    request->tentative = true;
+    request->anticipation = wire_anticipation_new();
+    request->anticipation->ticket = g_strdup(ticket);
+    request->anticipation->jobs = (uint32_t)jobs;
+    for (uint32_t job = 0; job < jobs; job++) {
+        request->anticipation->job = job;
+        link_anticipate(link, LINK_FIRST_JOB + job, request);
+    }
+}
+
 Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_count, Report *report)
 {
     Feed *feed = g_new0(Feed, 1);
@@ -209,10 +236,13 @@ Feed *feed_start(Source *source, const Run *run, size_t jobs, uint32_t fetch_cou
     source->fetching = true;
     for (size_t i = 0; i < feed->parcels->len; i++)
         g_queue_push_tail(&feed->unfetched, ((Parcel *)feed->parcels->pdata[i])->legs->pdata[0]);
-    for (size_t i = 0; i < jobs; i++) {
-        feed->fetchers[i] = (Fetcher){.feed = feed, .lane = LINK_FIRST_JOB + i, .pieces = g_string_new(NULL)};
+    /* Job N begins with parcel N, as the source expects. */
+    feed->busy = MIN(jobs, feed->parcels->len);
+    for (size_t i = 0; i < jobs; i++)
+        feed->fetchers[i] = (Fetcher){feed, LINK_FIRST_JOB + i, .leg = g_queue_pop_head(&feed->unfetched),
+                                      .pieces = g_string_new(NULL)};
+    for (size_t i = 0; i < jobs; i++)
         feed->fetchers[i].thread = thread_start(fetch, &feed->fetchers[i]);
-    }
     return feed;
 }
 
@@ -265,8 +295,9 @@ static Item *take_item(Feed *feed, Parcel *parcel, int64_t timeout_ms, bool *fin
     *finished |= feed->running == 0;
     if (feed->buffered_bytes >= BUFFER_BYTES)
         pthread_cond_broadcast(&feed->changed);
-    if (item)
-        feed->buffered_bytes -= item_bytes(item);
+    size_t bytes = item ? item_bytes(item) : 0;
+    feed->buffered_bytes -= bytes;
+    parcel->gained_bytes -= (int64_t)bytes;
     feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
     return item;
 }

@@ -8,6 +8,9 @@
 
 typedef struct Feed Feed;
 
+/* Asks for the first rows of a first copy, ahead of the Open with that ticket. A tentative feed takes them over. */
+void feed_anticipate(Link *link, const char *ticket, size_t jobs, uint32_t fetch_count);
+
 /*
  * Starts a thread for each job. They fetch the parcels in order, and the parcels must be taken in that order.
  *

@@ -104,16 +104,20 @@ bool link_is_down(const Link *link)
 
 void link_warm_up(Link *link)
 {
-    for (size_t lane = 0; link->origin->warm_up && lane < count_lanes(link->options); lane++) {
-        if (lane != LINK_RENEWAL)
-            link->origin->warm_up(link->origin, lane);
-    }
+    for (size_t lane = 0; link->origin->warm_up && lane < count_lanes(link->options); lane++)
+        link->origin->warm_up(link->origin, lane);
 }
 
 void link_hang_up(Link *link, size_t lane)
 {
     if (link->origin->hang_up)
         link->origin->hang_up(link->origin, lane);
+}
+
+void link_anticipate(Link *link, size_t lane, const WireGetRequest *request)
+{
+    if (link->origin->anticipate)
+        link->origin->anticipate(link->origin, lane, request);
 }
 
 static bool note_response(void *data, void *response, GError **error)

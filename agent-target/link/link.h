@@ -21,11 +21,17 @@ MUST_CHECK Link *link_new(const TargetOptions *options, GError **error);
 void link_free(Link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Link, link_free)
 
-/* Begins to connect the jobs' lanes, so that they are ready when the first rows are wanted. */
+/* Begins to connect all lanes, so that they are ready when the first rows are wanted. */
 void link_warm_up(Link *link);
 
 /* Closes the connection of a lane that has no call. Its next call makes a new one. */
 void link_hang_up(Link *link, size_t lane);
+
+/*
+ * Sends a request with an anticipation, or with NULL calls one off. The lane's next call takes over its responses if
+ * they answer that call, and otherwise calls it off.
+ */
+void link_anticipate(Link *link, size_t lane, const WireGetRequest *request);
 
 /* Caps the bytes a second that the source sends over all lanes, within about a second. 0 lifts the cap. */
 void link_set_rate_limit(Link *link, uint64_t bytes_per_second);

@@ -1,10 +1,8 @@
 #include "agent-target/link/parcel.h"
 
 enum {
-    /* Small tables are bundled up to this size, counting a fixed cost for each. */
-    PARCEL_BYTES = 4 << 20,
     MIN_PARCEL_BYTES = 256 << 10,
-    TABLE_COST_BYTES = 16 << 10,
+    TABLE_COST_BYTES = 16 << 10, /* What a table counts for, besides its size. */
 };
 
 void item_free(Item *item)
@@ -67,7 +65,7 @@ GPtrArray *parcels_make(const Run *run, size_t jobs)
         const Table *table = tables->pdata[i], *before = tables->pdata[i ? i - 1 : 0];
         if (table->lateness > 0 || table->level != before->level)
             prerequisites = parcels->len;
-        bundle_table(parcels, table, prerequisites, CLAMP(total_bytes / jobs, MIN_PARCEL_BYTES, PARCEL_BYTES));
+        bundle_table(parcels, table, prerequisites, CLAMP(total_bytes / jobs, MIN_PARCEL_BYTES, RANGES_BUNDLE_BYTES));
     }
     return parcels;
 }

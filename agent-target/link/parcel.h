@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *legs;      /* In the order of their rows. */
     guint current;        /* The leg whose items are taken next. */
     bool taken;           /* Its loader has begun. */
+    int64_t gained_bytes; /* By how much its items have grown since then. */
     Decoder *decoder;
 } Parcel;
 

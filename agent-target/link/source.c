@@ -9,7 +9,7 @@ enum {
     MAX_RENEWAL_MS = 1000,
     /* Renewals also steer the effort, which is furthest off when rows begin to flow. */
     FIRST_STEERING_MS = 150,
-    STEERING_GROWTH_PERCENT = 125,
+    STEERING_GROWTH_PERCENT = 115,
     ABANDON_TIMEOUT_MS = 2000,
     MAX_STEPS = 10000000,
 };
@@ -58,9 +58,7 @@ static Bottleneck find_bottleneck(const Source *source, const WireRenewRequest *
         return BOTTLENECK_TARGET;
     if (times && times->limited_us > times->sending_us + times->working_us)
         return BOTTLENECK_RATE_LIMIT;
-    return times && times->working_us > times->sending_us && request->backlog_us < WIRE_LINK_BOUND_US
-        ? BOTTLENECK_SOURCE
-        : BOTTLENECK_LINK;
+    return times && times->working_us > times->sending_us && !request->link_bound ? BOTTLENECK_SOURCE : BOTTLENECK_LINK;
 }
 
 /* A failure is left for the calls that matter to find. */
@@ -72,9 +70,11 @@ static void *renew(void *data)
     int64_t pause_ms = (int64_t)CLAMP(source->catalog->lease_timeout_ms / 4, MIN_RENEWAL_MS, MAX_RENEWAL_MS);
     int64_t steering_ms = FIRST_STEERING_MS;
     pulse_ignore_this_thread();
-    while (stop_sleep(&source->stop_renewing, MIN(pause_ms, steering_ms), NULL)) {
+    for (int64_t asked_ms = now_ms();
+         stop_sleep(&source->stop_renewing, asked_ms + MIN(pause_ms, steering_ms) - now_ms(), NULL);) {
+        asked_ms = now_ms();
         steering_ms = MIN(steering_ms * STEERING_GROWTH_PERCENT / 100, pause_ms);
-        request.backlog_us = backlog_take_us(&source->backlog, g_get_monotonic_time());
+        request.link_bound = backlog_review(&source->backlog, g_get_monotonic_time());
         request.rate_limit = link_rate_limit(source->link);
         request.behind = source->behind;
         g_autoptr(WireRenewResponse) times =
@@ -85,12 +85,13 @@ static void *renew(void *data)
     return NULL;
 }
 
-Source *source_open(Link *link, const Run *run, const char *export_name, GError **error)
+Source *source_open(Link *link, const Run *run, const char *export_name, const char *ticket, GError **error)
 {
     WireOpenRequest request = LONGHAUL__V1__OPEN_REQUEST__INIT;
     if (export_name)
         request.export_name = (char *)export_name;
     request.lease = run->lease;
+    request.ticket = (char *)ticket;
     request.survey = true;
     request.schema_follows = !run->read_only;
     request.database_id = run->database_id;

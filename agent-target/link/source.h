@@ -14,8 +14,8 @@ typedef struct {
     Backlog backlog;
 } Source;
 
-/* Attaches to the run's lease, or takes a new one. */
-MUST_CHECK Source *source_open(Link *link, const Run *run, const char *export_name, GError **error);
+/* Attaches to the run's lease, or takes a new one. `ticket` is that of feed_anticipate, or empty. */
+MUST_CHECK Source *source_open(Link *link, const Run *run, const char *export_name, const char *ticket, GError **error);
 
 /* Stops renewing. The lease lives on at the source until it expires. */
 void source_free(Source *source);

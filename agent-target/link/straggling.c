@@ -1,7 +1,5 @@
 #include "agent-target/link/straggling.h"
 
-#include "common/rpc/messages.h"
-
 enum {
     STRIDE_US = 400000,
     /* Dividing costs a round trip, the bytes in flight, and what the codec has learnt. */
@@ -18,7 +16,7 @@ bool stride_straggles(Stride *stride, Arrival arrival)
         return false;
     Stride past = *stride;
     *stride = (Stride){arrival.now_us, 0, arrival.pages_left};
-    if (!past.since_us || past.pages_left <= arrival.pages_left || arrival.queued_us < WIRE_LINK_BOUND_US)
+    if (!past.since_us || past.pages_left <= arrival.pages_left || !arrival.queued)
         return false;
     double taken_us = (double)(arrival.now_us - past.since_us);
     return taken_us * arrival.pages_left / (past.pages_left - arrival.pages_left) > MIN_LEFT_US

@@ -17,8 +17,9 @@ typedef struct {
 /* How things stand when a leg gets a batch. */
 typedef struct {
     int64_t now_us;
-    uint64_t bytes, queued_us; /* The batch's size, and for how long it has waited for the link. */
-    uint32_t pages_left;       /* Of the leg, or 0 if it cannot be divided. */
+    uint64_t bytes;
+    bool queued;         /* It has had to wait for the link. */
+    uint32_t pages_left; /* Of the leg, or 0 if it cannot be divided. */
     uint64_t busy_lanes;
     double usual_bytes_per_us; /* Of all lanes together. */
 } Arrival;

@@ -25,6 +25,7 @@ typedef struct {
     Feed *feed;
     Builder *builder;
     Pool *pool;
+    GPtrArray *spares; /* A batch for each thread, whose memory is used from parcel to parcel. */
 
     pthread_mutex_t mutex;
     pthread_cond_t parcel_loaded;
@@ -207,13 +208,14 @@ static bool accept_rows(Loader *loader, Range *range, Batch **batch, GError **er
     if ((*batch)->rows[0].rowid <= position || ((*batch)->format == ROW_FORMAT_TEXT) != range->table->as_text)
         return error_set(error, ERROR_MALFORMED, "the source agent sent rows of %s that were not asked for",
                          range->table->label);
-    if (pending->count > 0) {
+    if (pending->count == 0)
+        loader->due_ms = now_ms() + CHECKPOINT_MS;
+    if (pending->count > 0 || (*batch)->data->len < CHECKPOINT_BYTES) {
         batch_append(pending, *batch, 0, (*batch)->count);
         return true;
     }
     loader->pending = *batch;
     *batch = pending;
-    loader->due_ms = now_ms() + CHECKPOINT_MS;
     return true;
 }
 
@@ -264,9 +266,10 @@ static bool load_parcel(void *context, void *item, Session *session, GError **er
     Load *load = context;
     size_t parcel = GPOINTER_TO_SIZE(item);
     g_autoptr(Readable) readable = readable_new(load->job->options->db, pool_stop(load->pool), session);
-    Loader loader = {load, session, readable, .pending = batch_new()};
+    Loader loader = {load, session, readable, .pending = load->spares->pdata[pool_thread_index()]};
     bool loaded = await_prerequisites(load, parcel, error) && load_deliveries(&loader, parcel, error);
-    batch_free(loader.pending);
+    batch_clear(loader.pending);
+    load->spares->pdata[pool_thread_index()] = loader.pending;
 
     LOCKED(&load->mutex);
     load->loaded[parcel] = loaded;
@@ -279,9 +282,13 @@ static bool load_parcel(void *context, void *item, Session *session, GError **er
 bool loader_run(Job *job, Feed *feed, Builder *builder, GError **error)
 {
     g_autofree bool *loaded = g_new0(bool, feed_parcel_count(feed));
+    g_autoptr(GPtrArray) spares = g_ptr_array_new_with_free_func((GDestroyNotify)batch_free);
+    while (spares->len < job->options->jobs)
+        g_ptr_array_add(spares, batch_new());
     Load load = {job,
                  feed,
                  builder,
+                 .spares = spares,
                  .mutex = PTHREAD_MUTEX_INITIALIZER,
                  .parcel_loaded = PTHREAD_COND_INITIALIZER,
                  .loaded = loaded,

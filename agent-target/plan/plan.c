@@ -136,12 +136,6 @@ static bool plan_under_new_lease(Job *job, bool refresh, bool recreate, Plan *pl
                       : destinations_resolve(job->session, run, job->source->catalog, job->problems, error);
 }
 
-/* The schema then has no bearing on which rows are wanted, so it is read last, while they cross the link. */
-static bool is_plain_start(const Job *job)
-{
-    return !job->run->id && !job->run->loads && !job->syncing && !job->rehearsal && job->problems->len == 0;
-}
-
 static bool plan_new_run(Job *job, Plan *plan, GError **error)
 {
     Run *run = job->run, *earlier = NULL;
@@ -160,7 +154,7 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
         *plan = PLAN_COPIED;
         return true;
     }
-    return is_plain_start(job) || plan_schema(job, error);
+    return job_starts_plainly(job) || plan_schema(job, error);
 }
 
 static void warn_of_idle_caps(const Job *job)
@@ -215,7 +209,7 @@ bool plan_make(Job *job, bool refresh, bool recreate, Plan *plan, GError **error
     if (!made || *plan != PLAN_LOAD)
         return made;
 
-    bool schema_is_last = is_plain_start(job);
+    bool schema_is_last = job_starts_plainly(job);
     if (!order_make(job->session, job->run, is_awaited, job, error) || !basis_survey(job, error))
         return false;
     /* Comparing takes long, and changes what is loaded but not whether it can be. */

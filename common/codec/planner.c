@@ -20,6 +20,8 @@ enum {
     GLANCE_COUNT = 32,
     /* Plans last this many times as long as the table has so far, up to the effort's interval. */
     INTERVAL_GROWTH = 4,
+    /* That interval doubles with every two trials in a row that change nothing, up to this many times. */
+    MAX_DOUBLINGS = 3,
 };
 
 static const struct {
@@ -49,6 +51,7 @@ typedef struct {
     Plan plan;
     double bits;      /* What each value has lately taken under it, or 0. */
     size_t seen, due; /* The values written so far, and at how many it is planned again. */
+    unsigned confirmations;
 } Column;
 
 struct Planner {
@@ -255,7 +258,11 @@ static Rated choose(const Planner *planner, const Slice *slice, const Present *p
 /* What a dictionary or a guess gains from earlier slices shows only in use, so a trial must beat what is measured. */
 static void replan(Column *column, Rated best)
 {
-    if (column->plan.form >= FORM_DICTIONARY && column->bits > 0 && best.bits >= column->bits * REPLACING_SHARE)
+    bool stays =
+        column->plan.form >= FORM_DICTIONARY && column->bits > 0 && best.bits >= column->bits * REPLACING_SHARE;
+    bool same = stays || (column->seen && column->plan.form < FORM_DICTIONARY && column->plan.form == best.plan.form);
+    column->confirmations = same ? column->confirmations + 1 : 0;
+    if (stays)
         return;
     column->plan = best.plan;
     column->bits = 0;
@@ -266,7 +273,8 @@ const Plan *planner_plan(Planner *planner, const Slice *slice, const Present *pr
     Column *column = &planner->columns[present->column];
     if (present->count && column->seen >= column->due) {
         replan(column, choose(planner, slice, present, EFFORTS[effort].reach));
-        column->due = column->seen + MIN(INTERVAL_GROWTH * (column->seen + present->count), EFFORTS[effort].interval);
+        size_t interval = EFFORTS[effort].interval << MIN(column->confirmations / 2, (unsigned)MAX_DOUBLINGS);
+        column->due = column->seen + MIN(INTERVAL_GROWTH * (column->seen + present->count), interval);
     }
     column->seen += present->count;
     return &column->plan;

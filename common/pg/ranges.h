@@ -3,6 +3,11 @@
 
 #include "common/rpc/messages.h"
 
+enum {
+    /* Ranges are bundled up to this size, so that small tables share a call. A larger one has its own. */
+    RANGES_BUNDLE_BYTES = 4 << 20
+};
+
 /* The pages that can be shared out: none if the server reads the whole table for each range. */
 uint64_t ranges_pages(const WireCatalog *catalog, const WireTable *table);
 

@@ -83,30 +83,60 @@ static void diagnose(const RpcChannel *channel, grpc_slice message, GError **err
     error_set_hint(error, "%s", DIAGNOSES[i].hint);
 }
 
-typedef struct {
+struct RpcCall {
+    const RpcChannel *channel;
+    const RpcMethod *method;
     grpc_completion_queue *queue;
     grpc_call *call;
     grpc_metadata_array headers, trailers;
+    grpc_byte_buffer *request;
+    bool greeting, asking; /* Two batches that are under way, whose tags are these fields' addresses. */
     const Stop *stop;
-} Call;
+};
 
-static void send_request(Call *call, const void *request)
+RpcCall *rpc_call_start(RpcChannel *channel, const RpcMethod *method, const void *request)
 {
-    /* The headers go out as soon as there is a connection, whereas a large request may take long. */
+    RpcCall *call = g_new(RpcCall, 1);
+    *call =
+        (RpcCall){channel, method, grpc_completion_queue_create_for_pluck(NULL), .request = transport_pack(request)};
+    call->call = grpc_channel_create_call(channel->channel, NULL, GRPC_PROPAGATE_DEFAULTS, call->queue,
+                                          grpc_slice_from_static_string(method->path), NULL,
+                                          gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
     grpc_op greet = {.op = GRPC_OP_SEND_INITIAL_METADATA};
-    if (!transport_run(call->call, call->queue, &greet, 1, call->stop, CONNECT_TIMEOUT_MS))
-        return;
-    grpc_byte_buffer *buffer = transport_pack(request);
-    grpc_op ops[] = {
-        {.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = buffer},
+    grpc_op ask[] = {
+        {.op = GRPC_OP_SEND_MESSAGE, .data.send_message.send_message = call->request},
         {.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT},
         {.op = GRPC_OP_RECV_INITIAL_METADATA, .data.recv_initial_metadata.recv_initial_metadata = &call->headers},
     };
-    transport_run(call->call, call->queue, ops, G_N_ELEMENTS(ops), call->stop, 0);
-    grpc_byte_buffer_destroy(buffer);
+    call->greeting = grpc_call_start_batch(call->call, &greet, 1, &call->greeting, NULL) == GRPC_CALL_OK;
+    call->asking = grpc_call_start_batch(call->call, ask, G_N_ELEMENTS(ask), &call->asking, NULL) == GRPC_CALL_OK;
+    return call;
 }
 
-static bool receive_responses(Call *call, const RpcMethod *method, RpcReceiver *receive, void *data, GError **error)
+/* The headers go out as soon as there is a connection, whereas a large request may take long. */
+static void await_request(RpcCall *call)
+{
+    if (call->greeting)
+        transport_await(call->call, call->queue, &call->greeting, call->stop, CONNECT_TIMEOUT_MS);
+    if (call->asking)
+        transport_await(call->call, call->queue, &call->asking, call->stop, 0);
+    call->greeting = call->asking = false;
+}
+
+void rpc_call_free(RpcCall *call)
+{
+    if (call->greeting || call->asking)
+        grpc_call_cancel(call->call, NULL);
+    await_request(call);
+    grpc_call_unref(call->call); /* This cancels a call that has not ended. */
+    grpc_byte_buffer_destroy(call->request);
+    grpc_metadata_array_destroy(&call->headers);
+    grpc_metadata_array_destroy(&call->trailers);
+    transport_destroy_queue(call->queue);
+    g_free(call);
+}
+
+static bool receive_responses(RpcCall *call, RpcReceiver *receive, void *data, GError **error)
 {
     for (;;) {
         grpc_byte_buffer *buffer = NULL;
@@ -114,13 +144,13 @@ static bool receive_responses(Call *call, const RpcMethod *method, RpcReceiver *
         transport_run(call->call, call->queue, &op, 1, call->stop, 0);
         if (!buffer)
             return true;
-        void *response = transport_unpack(buffer, method->response, error);
+        void *response = transport_unpack(buffer, call->method->response, error);
         if (!response || !receive(data, response, error) || !stop_check(call->stop, error))
             return false;
     }
 }
 
-static bool receive_status(Call *call, const RpcChannel *channel, GError **error)
+static bool receive_status(RpcCall *call, GError **error)
 {
     grpc_status_code status = GRPC_STATUS_UNKNOWN;
     grpc_slice message = grpc_empty_slice();
@@ -130,24 +160,14 @@ static bool receive_status(Call *call, const RpcChannel *channel, GError **error
 
     if (status != GRPC_STATUS_OK && stop_check(call->stop, error)
         && !transport_reported(status, message, &call->trailers, error))
-        diagnose(channel, message, error);
+        diagnose(call->channel, message, error);
     grpc_slice_unref(message);
     return status == GRPC_STATUS_OK;
 }
 
-bool rpc_stream(RpcChannel *channel, const RpcMethod *method, const void *request, RpcReceiver *receive, void *data,
-                const Stop *stop, GError **error)
+bool rpc_call_finish(RpcCall *call, RpcReceiver *receive, void *data, const Stop *stop, GError **error)
 {
-    Call call = {.queue = grpc_completion_queue_create_for_pluck(NULL), .stop = stop};
-    call.call = grpc_channel_create_call(channel->channel, NULL, GRPC_PROPAGATE_DEFAULTS, call.queue,
-                                         grpc_slice_from_static_string(method->path), NULL,
-                                         gpr_inf_future(GPR_CLOCK_MONOTONIC), NULL);
-    send_request(&call, request);
-    bool done = receive_responses(&call, method, receive, data, error) && receive_status(&call, channel, error);
-
-    grpc_call_unref(call.call); /* This cancels a call that has not ended. */
-    grpc_metadata_array_destroy(&call.headers);
-    grpc_metadata_array_destroy(&call.trailers);
-    transport_destroy_queue(call.queue);
-    return done;
+    call->stop = stop;
+    await_request(call);
+    return receive_responses(call, receive, data, error) && receive_status(call, error);
 }

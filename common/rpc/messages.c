@@ -17,11 +17,23 @@ void wire_free(void *message)
     protobuf_c_message_free_unpacked(message, NULL);
 }
 
+static GBytes *pack(const void *message)
+{
+    uint8_t *packed = g_malloc(protobuf_c_message_get_packed_size(message) + 1);
+    return g_bytes_new_take(packed, protobuf_c_message_pack(message, packed));
+}
+
 void *wire_copy(const void *message)
 {
-    g_autofree uint8_t *packed = g_malloc(protobuf_c_message_get_packed_size(message) + 1);
-    size_t size = protobuf_c_message_pack(message, packed);
-    return protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, NULL, size, packed);
+    g_autoptr(GBytes) packed = pack(message);
+    return protobuf_c_message_unpack(((const ProtobufCMessage *)message)->descriptor, NULL, g_bytes_get_size(packed),
+                                     g_bytes_get_data(packed, NULL));
+}
+
+bool wire_equal(const void *first, const void *second)
+{
+    g_autoptr(GBytes) a = pack(first), b = pack(second);
+    return g_bytes_equal(a, b);
 }
 
 void *wire_grow(void *array, size_t count, size_t element_size)

@@ -22,6 +22,10 @@ void wire_free(void *message);
 /* A copy that shares nothing with it. WIRE_ADD can grow only those of its repeated fields that are empty. */
 void *wire_copy(const void *message);
 
+/* Whether two messages of one type say the same. */
+bool wire_equal(const void *first, const void *second);
+
+WIRE_MESSAGE(Anticipation, anticipation)
 WIRE_MESSAGE(Catalog, catalog)
 WIRE_MESSAGE(CloseRequest, close_request)
 WIRE_MESSAGE(CloseResponse, close_response)
@@ -68,7 +72,6 @@ enum {
     WIRE_MAX_REQUESTED_ROWS = 10000,
     WIRE_MAX_FINGERPRINTS = 400000,
     WIRE_DEFAULT_FETCH_COUNT = 1000,
-    WIRE_LINK_BOUND_US = 150000, /* A shorter backlog may be a busy processor's doing. */
 };
 
 /* Makes room for one more element in an array that only this function has grown. */

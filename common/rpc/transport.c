@@ -65,11 +65,15 @@ bool transport_run(grpc_call *call, grpc_completion_queue *queue, const grpc_op 
                    int64_t timeout_ms)
 {
     int tag;
+    return grpc_call_start_batch(call, ops, count, &tag, NULL) == GRPC_CALL_OK
+        && transport_await(call, queue, &tag, stop, timeout_ms);
+}
+
+bool transport_await(grpc_call *call, grpc_completion_queue *queue, void *tag, const Stop *stop, int64_t timeout_ms)
+{
     int64_t start_ms = now_ms();
-    if (grpc_call_start_batch(call, ops, count, &tag, NULL) != GRPC_CALL_OK)
-        return false;
     for (;;) {
-        grpc_event event = grpc_completion_queue_pluck(queue, &tag, transport_deadline(STOP_POLL_MS), NULL);
+        grpc_event event = grpc_completion_queue_pluck(queue, tag, transport_deadline(STOP_POLL_MS), NULL);
         pulse_beat();
         if (event.type == GRPC_OP_COMPLETE)
             return event.success;

@@ -27,6 +27,9 @@ gpr_timespec transport_deadline(int64_t from_now_ms);
 bool transport_run(grpc_call *call, grpc_completion_queue *queue, const grpc_op *ops, size_t count, const Stop *stop,
                    int64_t timeout_ms);
 
+/* The same for a batch that has been started with `tag`. */
+bool transport_await(grpc_call *call, grpc_completion_queue *queue, void *tag, const Stop *stop, int64_t timeout_ms);
+
 void transport_destroy_queue(grpc_completion_queue *queue);
 
 grpc_byte_buffer *transport_pack(const void *message);

@@ -68,3 +68,35 @@ SystemTest(early_rows, are_dropped_with_the_lease_if_the_schema_is_refused)
     program_wait_for(serve_program(), "the target gave it up");
     assert_value(TARGET, "|", "SELECT to_regclass('a'), to_regnamespace('longhaul')");
 }
+
+/* It is large enough for a call of its own. */
+static void create_large_table(void)
+{
+    sql(SOURCE, "CREATE TABLE t AS SELECT g AS id, md5(g::text), repeat('x', 200) FROM generate_series(1, %d) g", ROWS);
+}
+
+SystemTest(early_rows, of_a_large_table_follow_the_catalog_unasked_and_only_once)
+{
+    create_large_table();
+    link_bytes();
+    tripwire_set((Trip){.nth = 1, .pattern = "AS truncatable", .action = TRIP_HOLD});
+    Program *copy = target_start("copy --jobs 1");
+    tripwire_wait();
+    wait_until(link_bytes() > LEAST_BYTES / 6);
+    uint64_t early_bytes = link_bytes();
+    tripwire_clear();
+
+    assert_exit(copy, 0);
+    cr_assert_lt(link_bytes(), LEAST_BYTES + MAX(early_bytes * 3 / 4, LEAST_BYTES / 4));
+    assert_same();
+}
+
+SystemTest(early_rows, that_were_guessed_wrongly_are_not_loaded)
+{
+    create_large_table();
+    sql(TARGET, "CREATE TABLE t (repeat text, md5 text, id numeric)");
+
+    assert_exit(target_run("copy"), 0);
+
+    assert_value(TARGET, "t", "SELECT count(*) = %d AND bool_and(md5 = md5(id::text)) FROM t", ROWS);
+}

@@ -208,6 +208,21 @@ SystemTest(retry, loads_as_many_identical_rows_as_were_rejected)
     assert_same_rows();
 }
 
+SystemTest(retry, loads_more_rows_than_one_call_asks_for_and_keeps_those_that_fail_again)
+{
+    sql(SOURCE,
+        "CREATE TABLE t AS SELECT g AS id FROM generate_series(1, 10500) g; ALTER TABLE t ADD PRIMARY KEY (id)");
+    sql(TARGET, "CREATE TABLE t (id int CONSTRAINT never CHECK (id < 0), CONSTRAINT late CHECK (id > 2100))");
+    assert_exit(target_run("copy"), 3);
+
+    sql(TARGET, "ALTER TABLE t DROP CONSTRAINT never");
+
+    assert_exit(target_run("retry"), 3);
+    assert_value(TARGET, "8400|2101|10500", "SELECT count(*), min(id), max(id) FROM t");
+    assert_value(TARGET, "2100|2100",
+                 "SELECT count(*), max((RowKey ->> 'id')::int) FROM longhaul.ReplQueue WHERE NOT Applied");
+}
+
 SystemTest(retry, finds_rows_without_a_key_that_have_moved)
 {
     copy_with_two_rejects("");

@@ -15,22 +15,32 @@ enum {
 /* More than any test sends. */
 static const uint64_t UNLIMITED = UINT64_MAX;
 
+typedef struct {
+    uint64_t bytes_per_second; /* 0 for no limit. */
+    gint64 busy_until_us;
+} Throttle;
+
+typedef struct {
+    uint64_t carried_bytes;
+    bool slowed;
+} Line;
+
 static struct {
     Relay *relay;
-    uint64_t passed_bytes, bytes_until_pause, bytes_per_second;
-    gint64 busy_until_us;
+    uint64_t passed_bytes, bytes_until_pause, slowed_bytes;
+    Throttle all, one;
     bool black_hole;
 } wan;
 
 /* How many of `wanted` bytes the rate allows now. */
-static uint64_t throttle(uint64_t wanted)
+static uint64_t throttle(Throttle *rate, uint64_t wanted)
 {
-    if (wan.bytes_per_second == 0)
+    if (rate->bytes_per_second == 0)
         return wanted;
     gint64 now_us = g_get_monotonic_time();
-    wan.busy_until_us = CLAMP(wan.busy_until_us, now_us - BURST_US, now_us);
-    uint64_t allowed = MIN(wanted, (uint64_t)(now_us - wan.busy_until_us) * wan.bytes_per_second / G_USEC_PER_SEC);
-    wan.busy_until_us += (gint64)(allowed * G_USEC_PER_SEC / wan.bytes_per_second);
+    rate->busy_until_us = CLAMP(rate->busy_until_us, now_us - BURST_US, now_us);
+    uint64_t allowed = MIN(wanted, (uint64_t)(now_us - rate->busy_until_us) * rate->bytes_per_second / G_USEC_PER_SEC);
+    rate->busy_until_us += (gint64)(allowed * G_USEC_PER_SEC / rate->bytes_per_second);
     return allowed;
 }
 
@@ -45,10 +55,15 @@ static void gate(Connection *connection)
     if (wan.black_hole)
         return;
     uint64_t up = flow_waiting(&connection->up);
-    uint64_t *carried = connection->state = connection->state ? connection->state : g_new0(uint64_t, 1);
-    uint64_t spared = rows_have_passed() ? LIGHT_BYTES - MIN(*carried, LIGHT_BYTES) : 0;
-    uint64_t down = throttle(MIN(flow_waiting(&connection->down), MAX(wan.bytes_until_pause, spared)));
-    *carried += down;
+    Line *line = connection->state = connection->state ? connection->state : g_new0(Line, 1);
+    uint64_t spared = rows_have_passed() ? LIGHT_BYTES - MIN(line->carried_bytes, LIGHT_BYTES) : 0;
+    uint64_t down = throttle(&wan.all, MIN(flow_waiting(&connection->down), MAX(wan.bytes_until_pause, spared)));
+    line->slowed |= wan.one.bytes_per_second && wan.slowed_bytes == 0 && line->carried_bytes > LIGHT_BYTES;
+    if (line->slowed) {
+        down = throttle(&wan.one, down);
+        wan.slowed_bytes = line->carried_bytes + down;
+    }
+    line->carried_bytes += down;
     connection->up.cleared += up;
     connection->down.cleared += down;
     wan.bytes_until_pause -= MIN(down, wan.bytes_until_pause);
@@ -105,7 +120,19 @@ void link_reset(void)
 void link_throttle(uint64_t bytes_per_second)
 {
     RELAY_LOCKED(relay());
-    wan.bytes_per_second = bytes_per_second;
+    wan.all.bytes_per_second = bytes_per_second;
+}
+
+void link_slow_one(uint64_t bytes_per_second)
+{
+    RELAY_LOCKED(relay());
+    wan.one.bytes_per_second = bytes_per_second;
+}
+
+uint64_t link_slowed_bytes(void)
+{
+    RELAY_LOCKED(relay());
+    return wan.slowed_bytes;
 }
 
 uint64_t link_bytes(void)

@@ -36,6 +36,10 @@ void link_reset(void);
 /* Limits the rate towards the target. 0 lifts the limit. */
 void link_throttle(uint64_t bytes_per_second);
 
+/* The same for the first connection that carries rows, and how much that one has carried towards the target. */
+void link_slow_one(uint64_t bytes_per_second);
+uint64_t link_slowed_bytes(void);
+
 /* The bytes that have passed so far, in both directions. */
 uint64_t link_bytes(void);
 
