@@ -2,6 +2,12 @@
 
 #include "common/base/thread.h"
 
+enum {
+    /* The memory for all rosters, and about what one takes besides its columns. Further reads are not remembered. */
+    MAX_BYTES = 16 << 20,
+    ROSTER_BYTES = 300,
+};
+
 /* Which rows a roster has, and as what. */
 typedef struct {
     const CatalogTable *table;
@@ -14,6 +20,7 @@ struct Recollection {
     RosterFile *file;
     pthread_mutex_t mutex;
     GTree *rosters; /* By Topic. None is ever removed, so a span lasts as long as the whole. */
+    size_t size_bytes;
 };
 
 static int compare_shapes(const Topic *a, const Topic *b)
@@ -68,7 +75,8 @@ static Topic topic_of(const ReadQuery *query)
 
 Roster *recollection_begin(Recollection *recollection, const ReadQuery *query)
 {
-    return is_plain(query) ? roster_new(recollection->file) : NULL;
+    LOCKED(&recollection->mutex);
+    return is_plain(query) && recollection->size_bytes < MAX_BYTES ? roster_new(recollection->file) : NULL;
 }
 
 void recollection_keep(Recollection *recollection, const ReadQuery *query, Roster *roster)
@@ -80,6 +88,7 @@ void recollection_keep(Recollection *recollection, const ReadQuery *query, Roste
         roster_free(roster);
         return;
     }
+    recollection->size_bytes += ROSTER_BYTES + query->columns->len;
     topic.columns = g_strdup(topic.columns);
     g_tree_insert(recollection->rosters, g_memdup2(&topic, sizeof topic), roster);
 }

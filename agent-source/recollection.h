@@ -12,7 +12,7 @@ void recollection_free(Recollection *recollection);
 /* Gives its room on the disk back, for a lease that has ended. */
 void recollection_discard(Recollection *recollection);
 
-/* A roster for the rows of `query`, or NULL if they are not simply a table's between two rowids. */
+/* A roster for the rows of `query`, or NULL if they are not simply a table's between two rowids, or it has too many. */
 Roster *recollection_begin(Recollection *recollection, const ReadQuery *query);
 
 /* Takes over that roster, once it has had all the rows. */

@@ -57,7 +57,6 @@ static bool open_lease(Job *job, bool refresh, bool recreate, Plan *plan, GError
     interrupted &= !anew;
     run->direct_db = job->options->direct ? job->options->db : NULL;
     g_autofree char *ticket = job_starts_plainly(job) ? g_uuid_string_random() : g_strdup("");
-    link_warm_up(job->link);
     if (*ticket)
         feed_anticipate(job->link, ticket, (size_t)job->options->jobs, (uint32_t)job->properties->fetch_count);
     job->source = source_open(job->link, run, job->options->export_name, ticket, error);

@@ -37,7 +37,8 @@ typedef struct {
     Source *source;
     Feed *feed;             /* Until the loader takes it over. */
     GPtrArray *differences; /* Of Difference. NULL until something has been compared. */
-    RosterFile *rosters;    /* For those. */
+    RosterFile *rosters;    /* For those, */
+    char *horizon;          /* and the oldest transaction whose rows they may have missed. */
     LargeObjectDifference *large_objects;
     bool may_truncate;
     bool revising;     /* A managed run starts anew, and its claims are renewed only once its tables are known. */

@@ -46,6 +46,7 @@ static bool tally_part(void *context, void *item, Session *session, GError **err
         error_wrap(&failure, "could not read %s", part->leaf->name);
         return error_pass(error, &failure);
     }
+    part->digest = tallying.tally.digest;
     if (roster && !failure && roster_finish(roster))
         part->roster = g_steal_pointer(&roster);
     LOCKED(&part->difference->mutex);
@@ -77,12 +78,23 @@ static bool tally_target(void *context, void *item, Session *session, GError **e
     return leaves != NULL;
 }
 
+static bool begin_rosters(Job *job, GError **error)
+{
+    g_autoptr(PGresult) oldest =
+        session_query(job->session, "SELECT pg_snapshot_xmin(pg_current_snapshot())::xid AS horizon", NO_PARAMS, error);
+    if (!oldest)
+        return false;
+    job->horizon = row_copy(first_row(oldest), "horizon");
+    job->rosters = roster_file_new();
+    return true;
+}
+
 bool comparison_run(Job *job, const GPtrArray *differences, bool source_is_read, bool exhaustive, GError **error)
 {
     /* verify expects no differences, so it does not prepare for them. */
     Comparison comparison = {job, !job->verifying};
-    if (comparison.remember && !job->rosters)
-        job->rosters = roster_file_new();
+    if (comparison.remember && !job->rosters && !begin_rosters(job, error))
+        return false;
     g_autoptr(Pool) pool = comparison.pool =
         pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &comparison);
     for (size_t i = 0; i < differences->len; i++)

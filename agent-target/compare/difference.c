@@ -110,23 +110,67 @@ static bool read_rows(Session *session, void *data, GError **error)
     return scan && scan_each(scan, reading->visit, reading->data, error);
 }
 
-bool difference_scan_part(const Part *part, Session *session, ScanVisitor *visit, void *data, GError **error)
+/* Appends what follows a select list. */
+static void append_part(GString *sql, const Part *part)
 {
-    const Table *table = difference_table(part->difference);
-    const Leaf *leaf = part->leaf;
-    const char *condition = table->source->condition;
-    const char *columns = table->select_list->str;
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_string_printf(sql,
-                    *condition ? "SELECT ctid%s%s FROM (SELECT ctid, * FROM ONLY %s %s\n) t WHERE true"
-                               : "SELECT ctid%s%s FROM ONLY %s%s WHERE true",
-                    *columns ? ", " : "", columns, leaf->name, condition);
+    const char *condition = difference_table(part->difference)->source->condition;
+    g_string_append_printf(
+        sql, *condition ? " FROM (SELECT ctid, xmin, * FROM ONLY %s %s\n) t WHERE true" : " FROM ONLY %s%s WHERE true",
+        part->leaf->name, condition);
     if (part->first_page)
         g_string_append_printf(sql, " AND ctid >= '(%u,0)'", part->first_page);
     if (part->end_page)
         g_string_append_printf(sql, " AND ctid < '(%u,0)'", part->end_page);
-    g_string_append(sql, *condition ? " ORDER BY 1" : "");
-    return access_read(session, table->run, leaf->name, read_rows, &(Reading){table, sql->str, visit, data}, error);
+}
+
+bool difference_scan_part(const Part *part, Session *session, ScanVisitor *visit, void *data, GError **error)
+{
+    const Table *table = difference_table(part->difference);
+    const char *columns = table->select_list->str;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(sql, "SELECT ctid%s%s", *columns ? ", " : "", columns);
+    append_part(sql, part);
+    g_string_append(sql, *table->source->condition ? " ORDER BY 1" : "");
+    return access_read(session, table->run, part->leaf->name, read_rows, &(Reading){table, sql->str, visit, data},
+                       error);
+}
+
+typedef struct {
+    const Part *part;
+    const char *horizon;
+    bool untouched;
+} Glance;
+
+static bool glance(Session *session, void *data, GError **error)
+{
+    Glance *taken = data;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_string_printf(
+        sql,
+        "SET LOCAL enable_seqscan = off; SELECT count(*), count(*) FILTER (WHERE age(xmin) <= age('%s'::xid)) AS newer",
+        taken->horizon);
+    append_part(sql, taken->part);
+    g_autoptr(PGresult) counted = session_query(session, sql->str, NO_PARAMS, error);
+    taken->untouched = counted && (uint64_t)row_number(first_row(counted), "count") == taken->part->digest.rows
+        && row_number(first_row(counted), "newer") == 0;
+    return counted != NULL;
+}
+
+/* A row that looks newer may be older than the tally all the same, so only the digest can show a change. */
+bool difference_confirm_part(const Part *part, Session *session, const char *horizon, GError **error)
+{
+    Glance taken = {part, horizon};
+    Digest digest = {0};
+    return access_read(session, difference_table(part->difference)->run, part->leaf->name, glance, &taken, error)
+        && (taken.untouched
+            || (difference_scan_part(part, session, scan_into_digest, &digest, error)
+                && (digest_equal(digest, part->digest) || difference_refuse_written(part->difference, error))));
+}
+
+bool difference_refuse_written(const Difference *difference, GError **error)
+{
+    error_set(error, ERROR_FAILED, "%s was written to while it was compared", difference_table(difference)->label);
+    return error_set_hint(error, "It keeps its old rows at the target. Run the same command again.");
 }
 
 bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted, GError **error)

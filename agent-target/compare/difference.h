@@ -37,7 +37,8 @@ typedef struct {
     Difference *difference;
     Leaf *leaf;
     uint32_t first_page, end_page;
-    Roster *roster; /* Its rows as they were tallied, or NULL. */
+    Digest digest;  /* Of its rows as they were tallied, */
+    Roster *roster; /* and a list of those, or NULL. */
 } Part;
 
 static inline RosterSpan part_span(const Part *part)
@@ -65,6 +66,11 @@ GArray *difference_share(const Difference *difference, size_t share, size_t shar
 /* Shows a part's rows as the source would send them. */
 MUST_CHECK bool difference_scan_part(const Part *part, Session *session, ScanVisitor *visit, void *data,
                                      GError **error);
+
+/* Fails if a part's rows are no longer those of its digest. None can have changed before transaction `horizon`. */
+MUST_CHECK bool difference_confirm_part(const Part *part, Session *session, const char *horizon, GError **error);
+
+bool difference_refuse_written(const Difference *difference, GError **error);
 
 /* Deletes the rows that the leaves note as extra, in the session's transaction, and adds them to `deleted`. */
 MUST_CHECK bool difference_delete_extra(const Difference *difference, Session *session, Digest *deleted,

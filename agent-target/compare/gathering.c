@@ -205,6 +205,8 @@ static bool find_extra(void *context, void *item, Session *session, GError **err
 {
     const Part *part = item;
     if (part->roster) {
+        if (!difference_confirm_part(part, session, ((const Gathering *)context)->job->horizon, error))
+            return false;
         LOCKED(&part->difference->mutex);
         return roster_pick(part_span(part), &part->difference->extra, part->leaf->extra_rowids, error);
     }
@@ -218,8 +220,7 @@ static bool check_all_fetched(const GPtrArray *differences, GError **error)
     for (size_t i = 0; i < differences->len; i++) {
         const Difference *difference = differences->pdata[i];
         if (difference->kind == DIFFERENCE_KNOWN && difference->missing.total > 0)
-            return error_set(error, ERROR_FAILED, "%s was written to at the target while it was compared",
-                             difference_table(difference)->label);
+            return difference_refuse_written(difference, error);
     }
     return true;
 }

@@ -9,7 +9,6 @@ enum {
     BUFFER_BYTES = 32 << 20,
     BEHIND_BYTES = 2 << 20,
     OUTRUN_BYTES = 256 << 10,
-    ITEM_OVERHEAD_BYTES = 256,
 };
 
 typedef struct {
@@ -64,11 +63,6 @@ static void *request_rows(void *data)
     fetcher->stride = (Stride){0};
     g_string_truncate(fetcher->pieces, 0);
     return request;
-}
-
-static size_t item_bytes(const Item *item)
-{
-    return item->response->data.len + ITEM_OVERHEAD_BYTES;
 }
 
 /* A leg that a loader waits for gets past a full buffer, or later legs could block it for good. */
@@ -209,6 +203,7 @@ bool feed_confirm(Feed *feed)
 
 void feed_anticipate(Link *link, const char *ticket, size_t jobs, uint32_t fetch_count)
 {
+    link_warm_up(link); /* The control lane's handshake must not come last. */
     g_autoptr(WireGetRequest) request = batches_request(link, "", fetch_count);
     request->tentative = true;
     request->anticipation = wire_anticipation_new();
@@ -289,17 +284,19 @@ static Item *take_item(Feed *feed, Parcel *parcel, int64_t timeout_ms, bool *fin
 {
     int64_t deadline_ms = now_ms() + timeout_ms;
     LOCKED(&feed->mutex);
-    Item *item;
-    while (!(item = parcel_take(parcel, finished)) && !*finished && feed->running > 0 && now_ms() < deadline_ms)
+    for (;;) {
+        size_t freed_bytes = 0;
+        Item *item = parcel_take(parcel, finished, &freed_bytes);
+        if (freed_bytes && feed->buffered_bytes >= BUFFER_BYTES)
+            pthread_cond_broadcast(&feed->changed);
+        feed->buffered_bytes -= freed_bytes;
+        parcel->gained_bytes -= (int64_t)freed_bytes;
+        feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
+        *finished |= feed->running == 0;
+        if (item || *finished || now_ms() >= deadline_ms)
+            return item;
         thread_wait(&feed->changed, &feed->mutex, deadline_ms - now_ms());
-    *finished |= feed->running == 0;
-    if (feed->buffered_bytes >= BUFFER_BYTES)
-        pthread_cond_broadcast(&feed->changed);
-    size_t bytes = item ? item_bytes(item) : 0;
-    feed->buffered_bytes -= bytes;
-    parcel->gained_bytes -= (int64_t)bytes;
-    feed->source->behind = feed->buffered_bytes > BEHIND_BYTES;
-    return item;
+    }
 }
 
 bool feed_next(Feed *feed, size_t parcel, int64_t timeout_ms, Batch *batch, Delivery *delivery, GError **error)

@@ -1,6 +1,7 @@
 #include "agent-target/link/parcel.h"
 
 enum {
+    ITEM_OVERHEAD_BYTES = 256,
     MIN_PARCEL_BYTES = 256 << 10,
     TABLE_COST_BYTES = 16 << 10, /* What a table counts for, besides its size. */
 };
@@ -9,6 +10,11 @@ void item_free(Item *item)
 {
     wire_free(item->response);
     g_free(item);
+}
+
+size_t item_bytes(const Item *item)
+{
+    return item->response->data.len + ITEM_OVERHEAD_BYTES;
 }
 
 static void leg_free(void *data)
@@ -70,14 +76,24 @@ GPtrArray *parcels_make(const Run *run, size_t jobs)
     return parcels;
 }
 
-Item *parcel_take(Parcel *parcel, bool *finished)
+Item *parcel_take(Parcel *parcel, bool *finished, size_t *freed_bytes)
 {
-    Leg *leg = parcel->legs->pdata[parcel->current];
-    while (leg->items.length == 0 && leg->state == LEG_WHOLE && parcel->current + 1 < parcel->legs->len)
-        leg = parcel->legs->pdata[++parcel->current];
     parcel->taken = true;
-    *finished = leg->items.length == 0 && leg->state != LEG_OPEN;
-    return g_queue_pop_head(&leg->items);
+    for (;;) {
+        Leg *leg = parcel->legs->pdata[parcel->current];
+        Item *item = g_queue_pop_head(&leg->items);
+        bool last = parcel->current + 1 == parcel->legs->len;
+        *freed_bytes += item ? item_bytes(item) : 0;
+        *finished = !item && leg->state != LEG_OPEN;
+        if (item ? !parcel->has_gap : leg->state == LEG_OPEN || last)
+            return item;
+        if (item) {
+            item_free(item);
+        } else {
+            parcel->has_gap |= leg->state == LEG_BROKEN;
+            parcel->current++;
+        }
+    }
 }
 
 bool leg_is_awaited(const Leg *leg)

@@ -16,12 +16,16 @@ typedef struct {
 void item_free(Item *item);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Item, item_free)
 
+/* The memory that it takes. */
+size_t item_bytes(const Item *item);
+
 typedef struct {
     GPtrArray *ranges;
     uint64_t size_bytes;
     size_t prerequisites; /* How many of the first parcels must have been loaded before it. */
     GPtrArray *legs;      /* In the order of their rows. */
     guint current;        /* The leg whose items are taken next. */
+    bool has_gap;         /* An earlier leg is broken, so they are thrown away. */
     bool taken;           /* Its loader has begun. */
     int64_t gained_bytes; /* By how much its items have grown since then. */
     Decoder *decoder;
@@ -46,8 +50,11 @@ typedef struct {
 /* The parcels of a run, in the order in which they are to be loaded. */
 GPtrArray *parcels_make(const Run *run, size_t jobs);
 
-/* The next item in the order of the rows, or NULL. Sets `*finished` if none will ever come. */
-Item *parcel_take(Parcel *parcel, bool *finished);
+/*
+ * The next item in the order of the rows, or NULL. Sets `*finished` if none will ever come, and adds to `*freed_bytes`
+ * what the parcel no longer holds.
+ */
+Item *parcel_take(Parcel *parcel, bool *finished, size_t *freed_bytes);
 
 /* Whether the parcel's loader has nothing to do until this leg gets an item. */
 bool leg_is_awaited(const Leg *leg);

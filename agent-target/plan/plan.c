@@ -154,7 +154,10 @@ static bool plan_new_run(Job *job, Plan *plan, GError **error)
         *plan = PLAN_COPIED;
         return true;
     }
-    return job_starts_plainly(job) || plan_schema(job, error);
+    if (job_starts_plainly(job))
+        return true;
+    job_drop_feed(job);
+    return plan_schema(job, error);
 }
 
 static void warn_of_idle_caps(const Job *job)

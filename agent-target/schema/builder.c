@@ -180,6 +180,13 @@ static bool needs_nothing_more(const Run *run, const Step *step)
     return true;
 }
 
+/* A child locks its parents as it is made, so sessions that make several each would deadlock. A partition is attached
+ * later. */
+static bool inherits(const Step *step)
+{
+    return strstr(step->wire->sql, "\nINHERITS (") != NULL;
+}
+
 /* Making a table's files is most of the work of a large schema, so those that need no other are made side by side. */
 static bool create_free_tables(Builder *builder, size_t first, size_t end, GError **error)
 {
@@ -189,7 +196,7 @@ static bool create_free_tables(Builder *builder, size_t first, size_t end, GErro
     for (size_t i = first; i < end; i++) {
         Step *step = run->steps->pdata[i];
         pending += creates_table(step);
-        if (creates_table(step) && !step->failure && needs_nothing_more(run, step))
+        if (creates_table(step) && !step->failure && !inherits(step) && needs_nothing_more(run, step))
             g_ptr_array_add(steps, step);
     }
     if (pending <= STEPS_PER_TRANSACTION)

@@ -32,6 +32,12 @@ struct Roster {
     bool whole;
 };
 
+/* /tmp is often in memory. */
+static const char *folder(void)
+{
+    return g_getenv("TMPDIR") ? g_getenv("TMPDIR") : "/var/tmp";
+}
+
 RosterFile *roster_file_new(void)
 {
     return g_memdup2(&(RosterFile){PTHREAD_MUTEX_INITIALIZER, -1}, sizeof(RosterFile));
@@ -59,7 +65,7 @@ static bool append(RosterFile *file, const void *bytes, size_t size, uint64_t *o
     struct statvfs disk;
     if (!file->opened) {
         file->opened = true;
-        file->descriptor = open(g_get_tmp_dir(), O_TMPFILE | O_RDWR | O_CLOEXEC | O_EXCL, S_IRUSR | S_IWUSR);
+        file->descriptor = open(folder(), O_TMPFILE | O_RDWR | O_CLOEXEC | O_EXCL, S_IRUSR | S_IWUSR);
         if (file->descriptor >= 0 && fstatvfs(file->descriptor, &disk) == 0)
             file->max_bytes = (uint64_t)disk.f_bavail * disk.f_frsize / SHARE_OF_FREE_ROOM;
     }
@@ -137,7 +143,7 @@ static bool read_chunk(RosterSpan span, guint index, Excerpt *excerpt, GError **
     size_t size = 2 * chunk.count * sizeof(uint64_t), first = 0, end = chunk.count;
     ssize_t got = pread(span.roster->file->descriptor, excerpt->numbers, size, (off_t)chunk.offset);
     if (got != (ssize_t)size) {
-        error_set(error, ERROR_FAILED, "could not read a temporary file in \"%s\": %s", g_get_tmp_dir(),
+        error_set(error, ERROR_FAILED, "could not read a temporary file in \"%s\": %s", folder(),
                   got < 0 ? g_strerror(errno) : "it is cut short");
         return false;
     }

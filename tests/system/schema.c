@@ -241,3 +241,20 @@ SystemTest(schema, creates_many_tables_side_by_side_whatever_they_need_and_logs_
     cr_assert_eq(text_count(log, "ok in [0-9.]+ s: USER MAPPING"), 1, "%s", log);
     cr_assert_eq(text_count(log, "hidden"), 0, "%s", log);
 }
+
+SystemTest(schema, many_children_of_several_parents_are_made_without_a_deadlock)
+{
+    sql(SOURCE,
+        "DO $$ BEGIN"
+        " FOR n IN 0..9 LOOP EXECUTE format('CREATE TABLE a%%s (id int)', n); END LOOP;"
+        " FOR n IN 1..120 LOOP EXECUTE format('CREATE TABLE c%%s () INHERITS (a%%s)', n, n * n %% 101 %% 10); END LOOP;"
+        " END $$");
+
+    assert_exit(target_run("copy"), 0);
+
+    wait_until(!sql_number(TARGET,
+                           "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+                           " AND application_name = 'longhaul-target'"));
+    assert_value(TARGET, "0", "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()");
+    assert_same();
+}

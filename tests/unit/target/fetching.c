@@ -54,7 +54,8 @@ static char *take_all(Parcel *parcel)
 {
     GString *taken = g_string_new(NULL);
     bool finished;
-    for (Item *item; (item = parcel_take(parcel, &finished)); item_free(item))
+    size_t freed_bytes = 0;
+    for (Item *item; (item = parcel_take(parcel, &finished, &freed_bytes)); item_free(item))
         g_string_append_printf(taken, "%u%s ", item->response->rowids[0]->page, item->ends_range ? "!" : "");
     return g_string_free(g_string_append(taken, finished ? "." : ""), false);
 }
@@ -76,7 +77,9 @@ static char *divide_and_take(LegState second_leg)
     deliver(second, 54, second_leg != LEG_WHOLE);
     first->state = third->state = LEG_WHOLE;
     second->state = second_leg;
-    return take_all(parcel);
+    char *taken = take_all(parcel);
+    cr_assert_eq(third->items.length, second_leg == LEG_OPEN);
+    return taken;
 }
 
 Test(parcel, gives_the_rows_of_its_legs_in_order_and_none_after_a_gap)
