@@ -145,9 +145,10 @@ static void append_request_table(const ReadQuery *query, const GArray *rowids)
 static Rowid request_narrowed(ReadQuery *query)
 {
     guint count = MIN(query->narrowed->len, (guint)WIRE_MAX_REQUESTED_ROWS);
+    Rowid last = count < query->narrowed->len ? g_array_index(query->narrowed, Rowid, count - 1) : query->last;
     g_array_append_vals(g_array_set_size(query->requested, 0), query->narrowed->data, count);
     g_array_remove_range(query->narrowed, 0, count);
-    return query->narrowed->len ? g_array_index(query->requested, Rowid, count - 1) : query->last;
+    return last;
 }
 
 /* Appends the SELECT for the next rows, and moves past them. */

@@ -98,8 +98,8 @@ static void undo_checkpoint(Loader *loader)
 static bool write_ahead(Loader *loader, GError **error)
 {
     const Table *table = loader->range ? loader->range->table : NULL;
-    if (loader->pending->count == loader->sifter.ahead || loader->load->taking_turns || !table_is_loading(table)
-        || table_is_large_objects(table) || !sifter_may_write_ahead(&loader->sifter, table))
+    if (!table || loader->pending->count == loader->sifter.ahead || loader->load->taking_turns
+        || !table_is_loading(table) || table_is_large_objects(table) || !sifter_may_write_ahead(&loader->sifter, table))
         return true;
     int64_t began_ms = now_ms();
     bool written = begin_checkpoint(loader, error)
@@ -226,6 +226,21 @@ static bool is_due(const Loader *loader)
         || loader->pending->data->len >= CHECKPOINT_BYTES || now_ms() >= loader->due_ms;
 }
 
+static bool handle_delivery(Loader *loader, Delivery delivery, Batch **batch, GError **error)
+{
+    g_autoptr(GError) failure = delivery.failure;
+    if (failure)
+        give_up(loader->load, delivery.range->table, failure);
+    if (delivery.range && !accept_rows(loader, delivery.range, batch, error))
+        return false;
+    loader->digest = digest_sum(loader->digest, delivery.digest);
+    bool more_may_come = delivery.kind == DELIVERY_ROWS || delivery.kind == DELIVERY_LATE;
+    if (!more_may_come || is_due(loader))
+        return flush(loader, delivery.kind == DELIVERY_END, error);
+    g_clear_error(&failure);
+    return write_ahead(loader, &failure) || recover(loader, &failure, error);
+}
+
 static bool load_deliveries(Loader *loader, size_t parcel, GError **error)
 {
     g_autoptr(Batch) batch = batch_new();
@@ -233,18 +248,8 @@ static bool load_deliveries(Loader *loader, size_t parcel, GError **error)
     while (delivery.kind != DELIVERY_FINISHED) {
         int64_t timeout_ms = loader->pending->count ? loader->due_ms - now_ms() : CHECKPOINT_MS;
         if (!stop_check(pool_stop(loader->load->pool), error)
-            || !feed_next(loader->load->feed, parcel, timeout_ms, batch, &delivery, error))
-            return false;
-        g_autoptr(GError) failure = delivery.failure;
-        if (failure)
-            give_up(loader->load, delivery.range->table, failure);
-        if (delivery.range && !accept_rows(loader, delivery.range, &batch, error))
-            return false;
-        bool more_may_come = delivery.kind == DELIVERY_ROWS || delivery.kind == DELIVERY_LATE;
-        loader->digest = digest_sum(loader->digest, delivery.digest);
-        g_autoptr(GError) early = NULL;
-        if (!more_may_come || is_due(loader) ? !flush(loader, delivery.kind == DELIVERY_END, error)
-                                             : !write_ahead(loader, &early) && !recover(loader, &early, error))
+            || !feed_next(loader->load->feed, parcel, timeout_ms, batch, &delivery, error)
+            || !handle_delivery(loader, delivery, &batch, error))
             return false;
     }
     return true;
