@@ -25,7 +25,8 @@ typedef struct {
     Feed *feed;
     Builder *builder;
     Pool *pool;
-    GPtrArray *spares; /* A batch for each thread, whose memory is used from parcel to parcel. */
+    GPtrArray *spares;         /* A batch for each thread, whose memory is used from parcel to parcel. */
+    bool has_spare_processors; /* One for each job, and one for its session. */
 
     pthread_mutex_t mutex;
     pthread_cond_t parcel_loaded;
@@ -94,12 +95,19 @@ static void undo_checkpoint(Loader *loader)
     loader->sifter.ahead = 0;
 }
 
+/* Where the processors are all busy, it would only add switches between the agent and the database. */
+static bool writing_ahead_pays(const Load *load)
+{
+    return load->has_spare_processors || link_bottleneck(load->job->link) == BOTTLENECK_LINK;
+}
+
 /* Lets the database work on the pending rows while the next are fetched and decoded. */
 static bool write_ahead(Loader *loader, GError **error)
 {
     const Table *table = loader->range ? loader->range->table : NULL;
     if (!table || loader->pending->count == loader->sifter.ahead || loader->load->taking_turns
-        || !table_is_loading(table) || table_is_large_objects(table) || !sifter_may_write_ahead(&loader->sifter, table))
+        || !table_is_loading(table) || table_is_large_objects(table) || !sifter_may_write_ahead(&loader->sifter, table)
+        || !writing_ahead_pays(loader->load))
         return true;
     int64_t began_ms = now_ms();
     bool written = begin_checkpoint(loader, error)
@@ -294,6 +302,7 @@ bool loader_run(Job *job, Feed *feed, Builder *builder, GError **error)
                  feed,
                  builder,
                  .spares = spares,
+                 .has_spare_processors = g_get_num_processors() >= 2 * job->options->jobs,
                  .mutex = PTHREAD_MUTEX_INITIALIZER,
                  .parcel_loaded = PTHREAD_COND_INITIALIZER,
                  .loaded = loaded,
