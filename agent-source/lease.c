@@ -32,6 +32,7 @@ struct Lease {
     pthread_mutex_t mutex; /* For all that follows. */
     pthread_cond_t ended;
     char *fate; /* Why it ended. */
+    char *ticket;
     int64_t touched_ms;
     bool used;
     DumpFile *dump;
@@ -182,6 +183,7 @@ static void lease_clear(void *data)
     g_hash_table_unref(lease->readers);
     export_unref(lease->export);
     g_free(lease->fate);
+    g_free(lease->ticket);
     g_free(lease->id);
 }
 
@@ -281,6 +283,18 @@ void lease_mark_used(Lease *lease)
 {
     LOCKED(&lease->mutex);
     lease->used = true;
+}
+
+void lease_set_ticket(Lease *lease, const char *ticket)
+{
+    LOCKED(&lease->mutex);
+    lease->ticket = g_strdup(ticket);
+}
+
+bool lease_has_ticket(Lease *lease, const char *ticket)
+{
+    LOCKED(&lease->mutex);
+    return *ticket && g_strcmp0(lease->ticket, ticket) == 0;
 }
 
 void lease_end(Lease *lease, const char *reason)

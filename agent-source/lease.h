@@ -52,6 +52,10 @@ MUST_CHECK bool lease_probe(Lease *lease, GError **error);
 bool lease_is_orphan(Lease *lease, int64_t idle_ms);
 void lease_mark_used(Lease *lease);
 
+/* The name that its target chose for it in advance, for calls that were sent before the lease was taken. Set once. */
+void lease_set_ticket(Lease *lease, const char *ticket);
+bool lease_has_ticket(Lease *lease, const char *ticket);
+
 /* Releases the snapshot and the locks. `reason` completes "the lease ended: ...". Only the first counts. */
 void lease_end(Lease *lease, const char *reason);
 

@@ -16,7 +16,6 @@ struct Leases {
     pthread_mutex_t mutex;
     GPtrArray *all; /* Oldest first. */
     int64_t being_taken;
-    GHashTable *tickets; /* Of those that have been announced, by lease. */
     pthread_cond_t announced;
 };
 
@@ -25,7 +24,6 @@ Leases *leases_new(const SourceOptions *options)
     Leases *leases = g_new0(Leases, 1);
     leases->options = options;
     leases->all = g_ptr_array_new_with_free_func((GDestroyNotify)lease_unref);
-    leases->tickets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     pthread_mutex_init(&leases->mutex, NULL);
     pthread_cond_init(&leases->announced, NULL);
     return leases;
@@ -33,7 +31,6 @@ Leases *leases_new(const SourceOptions *options)
 
 void leases_free(Leases *leases)
 {
-    g_hash_table_unref(leases->tickets);
     g_ptr_array_unref(leases->all);
     g_free(leases);
 }
@@ -50,7 +47,6 @@ static bool reserve(Leases *leases, GError **error)
             live++;
             orphan = lease_is_orphan(lease, ORPHAN_MS) ? lease : orphan;
         } else if (++ended > MAX_ENDED) {
-            g_hash_table_remove(leases->tickets, lease);
             g_ptr_array_remove_index(leases->all, i);
         }
     }
@@ -105,8 +101,7 @@ Lease *leases_find(Leases *leases, const char *id, GError **error)
 void leases_announce(Leases *leases, Lease *lease, const char *ticket)
 {
     LOCKED(&leases->mutex);
-    if (*ticket && g_ptr_array_find(leases->all, lease, NULL))
-        g_hash_table_insert(leases->tickets, lease, g_strdup(ticket));
+    lease_set_ticket(lease, ticket);
     pthread_cond_broadcast(&leases->announced);
 }
 
@@ -115,7 +110,7 @@ char *leases_await(Leases *leases, const char *ticket, const Stop *stop)
     for (int64_t deadline_ms = now_ms() + ANTICIPATION_MS; now_ms() < deadline_ms && !stop_raised(stop);) {
         LOCKED(&leases->mutex);
         for (size_t i = 0; i < leases->all->len; i++) {
-            if (g_strcmp0(g_hash_table_lookup(leases->tickets, leases->all->pdata[i]), ticket) == 0)
+            if (lease_has_ticket(leases->all->pdata[i], ticket))
                 return g_strdup(lease_id(leases->all->pdata[i]));
         }
         deadline_ms = leases->being_taken ? now_ms() + ANTICIPATION_MS : deadline_ms;

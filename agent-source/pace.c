@@ -9,27 +9,35 @@ enum {
     OVERHEAD_BYTES = 200,
     /* Unused allowance is kept for this long, which evens out late wake-ups without allowing bursts. */
     SAVED_US = 100000,
-    /* Each step of effort about doubles the work, so the two thresholds must be further apart than that. */
+    /* A step of effort about doubles the work, and the last may multiply it by ten. The link must allow for that. */
     WAIT_PER_WORK_TO_RAISE = 6,
+    WAIT_PER_WORK_FOR_MOST = 12,
     WAIT_PER_WORK_TO_LOWER = 1,
     ROOMY_REVIEWS_TO_LOWER = 2,
-    ROOMY_REVIEWS_FOR_LEAST = 6,
+    ROOMY_REVIEWS_FOR_LEAST = 4,
+    /* A new connection is slow on any link. It has shown what it can carry once it has stopped growing by this much. */
+    GROWTH_PERCENT = 125,
+    STEADY_REVIEWS_TO_RAISE = 3,
 };
 
 struct Pace {
     pthread_mutex_t mutex;
     uint64_t limit;
     double allowance; /* Bytes. It goes below zero when a response is sent. */
-    int64_t began_us, refilled_us;
-    int64_t working_us, limited_us, sending_us;
+    int64_t began_us, refilled_us, reviewed_us;
+    Spending spent; /* Since the last review. */
+    double best_bytes_per_us;
     int effort;
-    int64_t roomy_reviews; /* How many in a row have found the link waiting for rows. */
+    int64_t roomy_reviews;  /* How many in a row have found the link waiting for rows. */
+    int64_t steady_reviews; /* How many in a row have found it no faster than before. */
 };
 
 Pace *pace_new(void)
 {
     Pace *pace = g_new(Pace, 1);
-    *pace = (Pace){PTHREAD_MUTEX_INITIALIZER, .began_us = g_get_monotonic_time(), .effort = CODEC_DEFAULT_EFFORT};
+    int64_t now_us = g_get_monotonic_time();
+    *pace =
+        (Pace){PTHREAD_MUTEX_INITIALIZER, .began_us = now_us, .reviewed_us = now_us, .effort = CODEC_DEFAULT_EFFORT};
     return pace;
 }
 
@@ -69,12 +77,13 @@ bool pace_admit(Pace *pace, size_t bytes, const Stop *stop, GError **error)
     return true;
 }
 
-void pace_account(Pace *pace, int64_t working_us, int64_t limited_us, int64_t sending_us)
+void pace_account(Pace *pace, Spending spent)
 {
     LOCKED(&pace->mutex);
-    pace->working_us += working_us;
-    pace->limited_us += limited_us;
-    pace->sending_us += sending_us;
+    pace->spent.bytes += spent.bytes;
+    pace->spent.working_us += spent.working_us;
+    pace->spent.limited_us += spent.limited_us;
+    pace->spent.sending_us += spent.sending_us;
 }
 
 uint64_t pace_clock_us(const Pace *pace)
@@ -82,31 +91,43 @@ uint64_t pace_clock_us(const Pace *pace)
     return (uint64_t)(g_get_monotonic_time() - pace->began_us) + 1;
 }
 
+static void watch_growth(Pace *pace, int64_t now_us)
+{
+    double bytes_per_us = (double)pace->spent.bytes / (double)MAX(now_us - pace->reviewed_us, 1);
+    bool grown = bytes_per_us * 100 > pace->best_bytes_per_us * GROWTH_PERCENT;
+    pace->steady_reviews = grown ? 0 : pace->steady_reviews + 1;
+    pace->best_bytes_per_us = MAX(pace->best_bytes_per_us, bytes_per_us);
+}
+
 /* The least effort sends up to three times the bytes of the next, so it takes more to go there than to leave it. */
 static int find_change(Pace *pace, const WireRenewRequest *target)
 {
-    int64_t waiting_us = pace->limited_us + pace->sending_us;
-    if (pace->working_us == 0)
-        return 0;
-    bool link_has_room = !target->link_bound && waiting_us < WAIT_PER_WORK_TO_LOWER * pace->working_us;
+    int64_t working_us = pace->spent.working_us, waiting_us = pace->spent.limited_us + pace->spent.sending_us;
+    bool link_has_room = !target->link_bound && waiting_us < WAIT_PER_WORK_TO_LOWER * working_us;
     pace->roomy_reviews = link_has_room ? pace->roomy_reviews + 1 : 0;
     if (target->behind)
         return target->link_bound ? 0 : -2;
     if (link_has_room)
         return -(pace->roomy_reviews
                  >= (pace->effort > CODEC_MIN_EFFORT + 1 ? ROOMY_REVIEWS_TO_LOWER : ROOMY_REVIEWS_FOR_LEAST));
-    return pace->effort == CODEC_MIN_EFFORT || waiting_us > WAIT_PER_WORK_TO_RAISE * pace->working_us;
+    int wait_per_work = pace->effort + 1 < CODEC_MAX_EFFORT ? WAIT_PER_WORK_TO_RAISE : WAIT_PER_WORK_FOR_MOST;
+    return pace->effort == CODEC_MIN_EFFORT
+        || (pace->steady_reviews >= STEADY_REVIEWS_TO_RAISE && waiting_us > wait_per_work * working_us);
 }
 
-void pace_review(Pace *pace, const WireRenewRequest *target, WireRenewResponse *times)
+void pace_review(Pace *pace, const WireRenewRequest *target, int64_t now_us, WireRenewResponse *times)
 {
     LOCKED(&pace->mutex);
-    int effort = pace->effort + find_change(pace, target);
-    pace->effort = CLAMP(effort, CODEC_MIN_EFFORT, CODEC_MAX_EFFORT);
-    times->working_us = (uint64_t)pace->working_us;
-    times->limited_us = (uint64_t)pace->limited_us;
-    times->sending_us = (uint64_t)pace->sending_us;
-    pace->working_us = pace->limited_us = pace->sending_us = 0;
+    if (pace->spent.working_us > 0) {
+        watch_growth(pace, now_us);
+        int effort = pace->effort + find_change(pace, target);
+        pace->effort = CLAMP(effort, CODEC_MIN_EFFORT, CODEC_MAX_EFFORT);
+    }
+    times->working_us = (uint64_t)pace->spent.working_us;
+    times->limited_us = (uint64_t)pace->spent.limited_us;
+    times->sending_us = (uint64_t)pace->spent.sending_us;
+    pace->spent = (Spending){0};
+    pace->reviewed_us = now_us;
 }
 
 int pace_effort(Pace *pace)

@@ -40,7 +40,8 @@ static bool send_paced(Get *get, const WireGetResponse *response, GError **error
     if (!rpc_send(get->call->exchange, &stamped, error))
         return false;
     int64_t sent_us = g_get_monotonic_time();
-    pace_account(pace, made_us - get->sent_us, admitted_us - made_us, sent_us - admitted_us);
+    pace_account(pace,
+                 (Spending){response->data.len, made_us - get->sent_us, admitted_us - made_us, sent_us - admitted_us});
     get->sent_us = sent_us;
     get->bytes_sent += response->data.len;
     lease_export(get->call->lease)->counters->sent_bytes += response->data.len;

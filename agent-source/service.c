@@ -111,7 +111,7 @@ static bool serve_renew(void *context, RpcExchange *exchange, const void *reques
     if (!lease || !lease_touch(lease, error))
         return false;
     pace_set_limit(lease_pace(lease), wanted->rate_limit);
-    pace_review(lease_pace(lease), wanted, response);
+    pace_review(lease_pace(lease), wanted, g_get_monotonic_time(), response);
     return rpc_send(exchange, response, error);
 }
 
