@@ -1,6 +1,7 @@
 #include "agent-target/schema/builder.h"
 
 #include "agent-target/pool.h"
+#include "agent-target/schema/definitions.h"
 #include "agent-target/schema/steps.h"
 #include "agent-target/sql.h"
 #include "common/base/log.h"
@@ -37,11 +38,6 @@ typedef struct {
 typedef struct {
     size_t first, end;
 } Slice;
-
-typedef struct {
-    Step *const *steps;
-    size_t count;
-} Group;
 
 static void *keep_item(Builder *builder, const void *item, size_t size)
 {
@@ -159,75 +155,9 @@ void builder_free(Builder *builder)
     g_free(builder);
 }
 
-static bool create_tables(void *context, void *item, Session *session, GError **error)
-{
-    const Group *group = item;
-    return steps_try_together(session, ((Builder *)context)->job->run, group->steps, group->count, error);
-}
-
-static bool creates_table(const Step *step)
-{
-    return step->state == STEP_PENDING && g_str_equal(step->wire->object_type, "table");
-}
-
-static bool needs_nothing_more(const Run *run, const Step *step)
-{
-    for (size_t i = 0; i < step->wire->n_needs; i++) {
-        if (step->wire->needs[i] >= run->steps->len
-            || ((const Step *)run->steps->pdata[step->wire->needs[i]])->state == STEP_PENDING)
-            return false;
-    }
-    return true;
-}
-
-/* A child locks its parents as it is made, so sessions that make several each would deadlock. A partition is attached
- * later. */
-static bool inherits(const Step *step)
-{
-    return strstr(step->wire->sql, "\nINHERITS (") != NULL;
-}
-
-/* Making a table's files is most of the work of a large schema, so those that need no other are made side by side. */
-static bool create_free_tables(Builder *builder, size_t first, size_t end, GError **error)
-{
-    const Run *run = builder->job->run;
-    g_autoptr(GPtrArray) steps = g_ptr_array_new();
-    size_t pending = 0;
-    for (size_t i = first; i < end; i++) {
-        Step *step = run->steps->pdata[i];
-        pending += creates_table(step);
-        if (creates_table(step) && !step->failure && !inherits(step) && needs_nothing_more(run, step))
-            g_ptr_array_add(steps, step);
-    }
-    if (pending <= STEPS_PER_TRANSACTION)
-        return true;
-    size_t share = MAX(1, STEPS_PER_TRANSACTION / (size_t)builder->job->options->jobs);
-    for (size_t i = 0; i < steps->len; i += share) {
-        Group group = {(Step **)steps->pdata + i, MIN(share, steps->len - i)};
-        pool_add(builder->pool, create_tables, keep_item(builder, &group, sizeof group));
-    }
-    return builder_wait(builder, error);
-}
-
 bool builder_define(Builder *builder, GError **error)
 {
-    const Run *run = builder->job->run;
-    Step *const *steps = (Step **)run->steps->pdata;
-    size_t tables = 0, end = 0;
-    while (end < run->steps->len && steps[end]->wire->kind == STEP_KIND(DEFINITION))
-        end++;
-    while (tables < end && !creates_table(steps[tables]))
-        tables++;
-    /* The first round makes the roots that partitions need. */
-    if (!steps_try_in_order(builder->job->session, run, 0, tables, error)
-        || !create_free_tables(builder, tables, end, error) || !create_free_tables(builder, tables, end, error)
-        || !steps_try_in_order(builder->job->session, run, 0, end, error))
-        return false;
-    for (size_t i = 0; i < end; i++) {
-        if (steps[i]->state == STEP_PENDING)
-            return error_pass(error, &steps[i]->failure);
-    }
-    return true;
+    return definitions_run(builder->job, builder->pool, error);
 }
 
 void builder_add_table(Builder *builder, Table *table)

@@ -93,9 +93,11 @@ static bool try_at_once(Session *session, const Run *run, Step *const *steps, si
 
 bool steps_try_together(Session *session, const Run *run, Step *const *steps, size_t count, GError **error)
 {
-    bool tried = try_at_once(session, run, steps, MIN(count, STEPS_PER_TRANSACTION), error);
+    bool tried = true;
     for (size_t i = 0; tried && i < count; i++)
-        tried = steps_try(session, run, steps[i], error);
+        tried = (i % STEPS_PER_TRANSACTION > 0
+                 || try_at_once(session, run, steps + i, MIN(count - i, STEPS_PER_TRANSACTION), error))
+            && steps_try(session, run, steps[i], error);
     return tried;
 }
 

@@ -203,7 +203,6 @@ static void try_bytes(Trial *trial, size_t reach)
         planes_write(trial->scratch, sample->values, sample->count);
         consider(trial, (Plan){FORM_PLANES}, PLANES_SHARE * measure(trial, 1));
     }
-
     try_affixes(trial, reach);
     try_words(trial);
 }

@@ -242,6 +242,17 @@ SystemTest(schema, creates_many_tables_side_by_side_whatever_they_need_and_logs_
     cr_assert_eq(text_count(log, "hidden"), 0, "%s", log);
 }
 
+static void assert_copied_without_a_deadlock(void)
+{
+    assert_exit(target_run("copy"), 0);
+
+    wait_until(!sql_number(TARGET,
+                           "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+                           " AND application_name = 'longhaul-target'"));
+    assert_value(TARGET, "0", "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()");
+    assert_same();
+}
+
 SystemTest(schema, many_children_of_several_parents_are_made_without_a_deadlock)
 {
     sql(SOURCE,
@@ -250,11 +261,20 @@ SystemTest(schema, many_children_of_several_parents_are_made_without_a_deadlock)
         " FOR n IN 1..120 LOOP EXECUTE format('CREATE TABLE c%%s () INHERITS (a%%s)', n, n * n %% 101 %% 10); END LOOP;"
         " END $$");
 
-    assert_exit(target_run("copy"), 0);
+    assert_copied_without_a_deadlock();
+}
 
-    wait_until(!sql_number(TARGET,
-                           "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
-                           " AND application_name = 'longhaul-target'"));
-    assert_value(TARGET, "0", "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()");
-    assert_same();
+SystemTest(schema, many_tables_are_made_with_their_sequences_defaults_and_comments)
+{
+    sql(SOURCE,
+        "CREATE SEQUENCE shared; CREATE TABLE root (id serial, day int) PARTITION BY LIST (day);"
+        "DO $$ BEGIN FOR n IN 1..70 LOOP EXECUTE format('"
+        " CREATE TABLE t%%1$s (id serial, b int GENERATED ALWAYS AS IDENTITY, c int, d int DEFAULT "
+        "nextval(''shared''));"
+        " COMMENT ON TABLE t%%1$s IS ''number %%1$s''; INSERT INTO t%%1$s DEFAULT VALUES;"
+        " CREATE TABLE p%%1$s PARTITION OF root FOR VALUES IN (%%1$s)', n); END LOOP;"
+        " FOR n IN 1..70 LOOP EXECUTE format('ALTER TABLE t%%1$s ALTER c SET DEFAULT nextval(''t%%2$s_id_seq'');"
+        " ALTER TABLE t1 ADD e%%1$s int; COMMENT ON COLUMN t1.e%%1$s IS ''extra''', n, 71 - n); END LOOP; END $$");
+
+    assert_copied_without_a_deadlock();
 }
