@@ -14,7 +14,8 @@ enum {
     WAIT_PER_WORK_FOR_MOST = 12,
     WAIT_PER_WORK_TO_LOWER = 1,
     ROOMY_REVIEWS_TO_LOWER = 2,
-    ROOMY_REVIEWS_FOR_LEAST = 4,
+    PATIENCE_GROWTH = 3,
+    MAX_PATIENCE = 60,
     /* A new connection is slow on any link. It has shown what it can carry once it has stopped growing by this much. */
     GROWTH_PERCENT = 125,
     STEADY_REVIEWS_TO_RAISE = 3,
@@ -29,6 +30,7 @@ struct Pace {
     double best_bytes_per_us;
     int effort;
     int64_t roomy_reviews;  /* How many in a row have found the link waiting for rows. */
+    int64_t patience;       /* How many of those it takes to try the least effort. */
     int64_t steady_reviews; /* How many in a row have found it no faster than before. */
 };
 
@@ -36,8 +38,8 @@ Pace *pace_new(void)
 {
     Pace *pace = g_new(Pace, 1);
     int64_t now_us = g_get_monotonic_time();
-    *pace =
-        (Pace){PTHREAD_MUTEX_INITIALIZER, .began_us = now_us, .reviewed_us = now_us, .effort = CODEC_DEFAULT_EFFORT};
+    *pace = (Pace){PTHREAD_MUTEX_INITIALIZER, .began_us = now_us, .reviewed_us = now_us, .effort = CODEC_DEFAULT_EFFORT,
+                   .patience = ROOMY_REVIEWS_TO_LOWER};
     return pace;
 }
 
@@ -99,20 +101,27 @@ static void watch_growth(Pace *pace, int64_t now_us)
     pace->best_bytes_per_us = MAX(pace->best_bytes_per_us, bytes_per_us);
 }
 
-/* The least effort sends up to three times the bytes of the next, so it takes more to go there than to leave it. */
-static int find_change(Pace *pace, const WireRenewRequest *target)
+/* The least effort sends up to three times the bytes of the next, so each try that the link cannot carry delays the
+ * next. */
+static int choose_effort(Pace *pace, const WireRenewRequest *target)
 {
     int64_t working_us = pace->spent.working_us, waiting_us = pace->spent.limited_us + pace->spent.sending_us;
     bool link_has_room = !target->link_bound && waiting_us < WAIT_PER_WORK_TO_LOWER * working_us;
     pace->roomy_reviews = link_has_room ? pace->roomy_reviews + 1 : 0;
     if (target->behind)
-        return target->link_bound ? 0 : -2;
-    if (link_has_room)
-        return -(pace->roomy_reviews
-                 >= (pace->effort > CODEC_MIN_EFFORT + 1 ? ROOMY_REVIEWS_TO_LOWER : ROOMY_REVIEWS_FOR_LEAST));
+        return target->link_bound ? pace->effort : pace->effort - 2;
+    if (link_has_room) {
+        bool tries_least = pace->effort <= CODEC_DEFAULT_EFFORT && pace->roomy_reviews >= pace->patience;
+        return tries_least
+            ? CODEC_MIN_EFFORT
+            : pace->effort - (pace->effort > CODEC_MIN_EFFORT + 1 && pace->roomy_reviews >= ROOMY_REVIEWS_TO_LOWER);
+    }
+    if (pace->effort == CODEC_MIN_EFFORT) {
+        pace->patience = MIN(PATIENCE_GROWTH * pace->patience, MAX_PATIENCE);
+        return CODEC_MIN_EFFORT + 1;
+    }
     int wait_per_work = pace->effort + 1 < CODEC_MAX_EFFORT ? WAIT_PER_WORK_TO_RAISE : WAIT_PER_WORK_FOR_MOST;
-    return pace->effort == CODEC_MIN_EFFORT
-        || (pace->steady_reviews >= STEADY_REVIEWS_TO_RAISE && waiting_us > wait_per_work * working_us);
+    return pace->effort + (pace->steady_reviews >= STEADY_REVIEWS_TO_RAISE && waiting_us > wait_per_work * working_us);
 }
 
 void pace_review(Pace *pace, const WireRenewRequest *target, int64_t now_us, WireRenewResponse *times)
@@ -120,7 +129,7 @@ void pace_review(Pace *pace, const WireRenewRequest *target, int64_t now_us, Wir
     LOCKED(&pace->mutex);
     if (pace->spent.working_us > 0) {
         watch_growth(pace, now_us);
-        int effort = pace->effort + find_change(pace, target);
+        int effort = choose_effort(pace, target);
         pace->effort = CLAMP(effort, CODEC_MIN_EFFORT, CODEC_MAX_EFFORT);
     }
     times->working_us = (uint64_t)pace->spent.working_us;

@@ -51,11 +51,15 @@ Test(pace, effort_holds_while_socket_buffers_hide_a_slow_link)
     pace_free(pace);
 }
 
-Test(pace, the_least_effort_is_slow_to_come_and_quick_to_go)
+Test(pace, the_least_effort_is_tried_soon_and_less_often_each_time_that_the_link_cannot_carry_it)
 {
     Pace *pace = pace_new();
-    cr_assert_eq(review(pace, 3, (Conditions){0}), CODEC_MIN_EFFORT + 1);
-    cr_assert_eq(review(pace, 7, (Conditions){0}), CODEC_MIN_EFFORT);
-    cr_assert_eq(review(pace, 1, (Conditions){.link_bound = true}), CODEC_MIN_EFFORT + 1);
+    cr_assert_eq(review(pace, 1, (Conditions){0}), CODEC_DEFAULT_EFFORT);
+    cr_assert_eq(review(pace, 1, (Conditions){0}), CODEC_MIN_EFFORT);
+    for (int patience = 6; patience < 60; patience *= 3) {
+        cr_assert_eq(review(pace, 1, (Conditions){.link_bound = true}), CODEC_MIN_EFFORT + 1);
+        cr_assert_eq(review(pace, patience - 1, (Conditions){0}), CODEC_MIN_EFFORT + 1);
+        cr_assert_eq(review(pace, 1, (Conditions){0}), CODEC_MIN_EFFORT);
+    }
     pace_free(pace);
 }
