@@ -23,13 +23,17 @@ bool queue_add(Session *session, Readable *readable, const Table *table, const B
 {
     if (rejects->len == 0)
         return true;
+    g_autofree size_t *rows = g_new(size_t, rejects->len);
+    for (guint i = 0; i < rejects->len; i++)
+        rows[i] = g_array_index(rejects, Reject, i).row;
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    if (!readable_rows(readable, table, batch, rows, rejects->len, texts, error))
+        return false;
     g_autoptr(Bulk) entries = bulk_new(10);
     g_autoptr(GString) rowid = g_string_new(NULL);
     for (guint i = 0; i < rejects->len; i++) {
         const Reject *reject = &g_array_index(rejects, Reject, i);
-        g_autofree char *data = NULL, *key = NULL;
-        if (!readable_row(readable, table, batch, reject->row, &data, &key, error))
-            return false;
+        const char *data = texts->pdata[2 * (size_t)i], *key = texts->pdata[2 * (size_t)i + 1];
         g_autofree char *message = shorten(reject->error->message), *detail = shorten(error_detail(reject->error));
         Digest hash = digest_of_rows(batch, reject->row, reject->row + 1);
         rowid_print(g_string_truncate(rowid, 0), batch->rows[reject->row].rowid);

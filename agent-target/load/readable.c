@@ -6,9 +6,10 @@
 #include "common/pg/columns.h"
 #include "common/pg/copy.h"
 
-/* Above the size of any key that an index can hold. */
 enum {
-    MAX_VALUE_BYTES = 10000
+    /* Above the size of any key that an index can hold. */
+    MAX_VALUE_BYTES = 10000,
+    VALUES_PER_QUERY = 256,
 };
 
 struct Readable {
@@ -83,50 +84,66 @@ static bool connect_once(Readable *readable, GError **error)
     return readable->session != NULL;
 }
 
-/* Has the database print the values that are still NULL. If it cannot, they are shown in hexadecimal. */
-static bool print_values(Readable *readable, const Table *table, const CopyField *fields, json_t **values,
+/* Has the database print those values of `rows` rows that are still NULL. */
+static bool print_values(Readable *readable, const Table *table, const CopyField *fields, json_t **values, size_t rows,
                          GError **error)
 {
-    size_t columns = table->columns->len;
-    g_autofree const char **data = g_new(const char *, columns);
-    g_autofree int *lengths = g_new(int, columns), *formats = g_new(int, columns);
+    size_t columns = table->columns->len, total = rows * columns;
+    g_autofree const char **data = g_new(const char *, total);
+    g_autofree int *lengths = g_new(int, total), *formats = g_new(int, total);
     g_autoptr(GString) sql = g_string_new(NULL);
     int count = 0;
-    for (size_t i = 0; i < columns; i++) {
+    for (size_t i = 0; i < total; i++) {
         if (values[i])
             continue;
         data[count] = fields[i].data;
         lengths[count] = (int)fields[i].size;
         formats[count++] = 1;
         g_string_append_printf(sql, "%s $%d::%s", count > 1 ? "," : "SELECT", count,
-                               ((const WireColumn *)table->columns->pdata[i])->type);
+                               ((const WireColumn *)table->columns->pdata[i % columns])->type);
     }
     if (count == 0)
         return true;
-    if (!connect_once(readable, error))
-        return false;
-
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(PGresult) printed =
-        session_query_often(readable->session, sql->str, (Parameters){count, data, lengths, formats}, &failure);
-    for (size_t i = 0, at = 0; i < columns; i++) {
-        if (values[i])
-            continue;
-        const char *text = printed ? PQgetvalue(printed, 0, (int)at++) : NULL;
-        values[i] = text ? text_value(readable, text, strlen(text)) : hex_value(fields[i]);
+    g_autoptr(PGresult) printed = connect_once(readable, error)
+        ? session_query(readable->session, sql->str, (Parameters){count, data, lengths, formats}, error)
+        : NULL;
+    for (size_t i = 0, at = 0; printed && i < total; i++) {
+        const char *text = values[i] ? NULL : PQgetvalue(printed, 0, (int)at++);
+        if (text)
+            values[i] = text_value(readable, text, strlen(text));
     }
-    return printed || error_is(failure, ERROR_FAILED) || error_pass(error, &failure);
+    return printed != NULL;
 }
 
-static bool read_fetched(Readable *readable, const Table *table, const Batch *batch, size_t row, json_t **values,
-                         GError **error)
+/* The values of a row that the database cannot print are shown in hexadecimal. */
+static bool print_or_dump(Readable *readable, const Table *table, const CopyField *fields, json_t **values, size_t rows,
+                          GError **error)
 {
-    g_autofree CopyField *fields = g_new(CopyField, table->columns->len);
-    if (!copy_split_row(batch, row, fields, table->columns->len, error))
-        return false;
-    for (size_t i = 0; i < table->columns->len; i++)
-        values[i] = plain_value(readable, table->columns->pdata[i], batch->format, fields[i]);
-    return print_values(readable, table, fields, values, error);
+    size_t columns = table->columns->len;
+    if (rows > 1 && print_values(readable, table, fields, values, rows, NULL))
+        return true;
+    for (size_t row = 0; row < rows; row++, fields += columns, values += columns) {
+        g_autoptr(GError) failure = NULL;
+        if (!print_values(readable, table, fields, values, 1, &failure) && !error_is(failure, ERROR_FAILED))
+            return error_pass(error, &failure);
+        for (size_t i = 0; i < columns; i++)
+            values[i] = values[i] ? values[i] : hex_value(fields[i]);
+    }
+    return true;
+}
+
+static bool read_fetched(Readable *readable, const Table *table, const Batch *batch, const size_t *rows, size_t count,
+                         json_t **values, GError **error)
+{
+    size_t columns = table->columns->len;
+    g_autofree CopyField *fields = g_new(CopyField, count * columns);
+    for (size_t row = 0, at = 0; row < count; row++) {
+        if (!copy_split_row(batch, rows[row], fields + at, columns, error))
+            return false;
+        for (size_t i = 0; i < columns; i++, at++)
+            values[at] = plain_value(readable, table->columns->pdata[i], batch->format, fields[at]);
+    }
+    return print_or_dump(readable, table, fields, values, count, error);
 }
 
 static bool read_marked(Readable *readable, const Table *table, const Batch *batch, size_t row, json_t **values,
@@ -141,24 +158,45 @@ static bool read_marked(Readable *readable, const Table *table, const Batch *bat
     return found != NULL;
 }
 
-bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data, char **key,
-                  GError **error)
+/* Takes the values. */
+static void add_texts(const Table *table, json_t **values, GPtrArray *texts)
 {
-    size_t columns = table->columns->len;
-    g_autofree json_t **values = g_new0(json_t *, columns);
-    bool printed = (table->run->direct_db ? read_marked : read_fetched)(readable, table, batch, row, values, error);
-
     g_autoptr(json_t) all = json_object();
     g_autoptr(json_t) keyed = json_object();
-    for (size_t i = 0; i < columns; i++) {
+    for (size_t i = 0; i < table->columns->len; i++) {
         const WireColumn *column = table->columns->pdata[i];
         g_autofree char *name = g_utf8_make_valid(column->name, -1);
         if (table_key_has(table, column))
             json_object_set(keyed, name, values[i]);
         json_object_set_new(all, name, values[i]);
     }
-    *data = json_dumps(all, JSON_COMPACT);
-    *key = table->source->n_key && json_object_size(keyed) == table->source->n_key ? json_dumps(keyed, JSON_COMPACT)
-                                                                                   : NULL;
+    bool has_key = table->source->n_key && json_object_size(keyed) == table->source->n_key;
+    g_ptr_array_add(texts, json_dumps(all, JSON_COMPACT));
+    g_ptr_array_add(texts, has_key ? json_dumps(keyed, JSON_COMPACT) : NULL);
+}
+
+bool readable_rows(Readable *readable, const Table *table, const Batch *batch, const size_t *rows, size_t count,
+                   GPtrArray *texts, GError **error)
+{
+    size_t columns = table->columns->len, step = table->run->direct_db ? 1 : VALUES_PER_QUERY / (columns + 1) + 1;
+    bool printed = true;
+    for (size_t first = 0; printed && first < count; first += step) {
+        size_t some = MIN(step, count - first);
+        g_autofree json_t **values = g_new0(json_t *, some * columns + 1);
+        printed = table->run->direct_db ? read_marked(readable, table, batch, rows[first], values, error)
+                                        : read_fetched(readable, table, batch, rows + first, some, values, error);
+        for (size_t row = 0; row < some; row++)
+            add_texts(table, values + row * columns, texts);
+    }
+    return printed;
+}
+
+bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data, char **key,
+                  GError **error)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    bool printed = readable_rows(readable, table, batch, &row, 1, texts, error);
+    *data = texts->pdata[0];
+    *key = texts->pdata[1];
     return printed;
 }

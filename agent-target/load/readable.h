@@ -17,3 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Readable, readable_free)
  */
 MUST_CHECK bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data,
                              char **key, GError **error);
+
+/* The same for several rows, with fewer round trips. It adds each one's data and then its key to `texts`, to be freed.
+ */
+MUST_CHECK bool readable_rows(Readable *readable, const Table *table, const Batch *batch, const size_t *rows,
+                              size_t count, GPtrArray *texts, GError **error);
