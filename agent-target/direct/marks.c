@@ -61,17 +61,16 @@ static char *guard_for(const char *quoted, Oid file)
     return g_strdup_printf("pg_catalog.pg_relation_filenode(%s) = '%u'::oid", literal, file);
 }
 
-/* `row` has a flag for the guard, which this returns, and then two arrays, which are NULL if there are no rows. */
+/* `row` has a flag for the guard, which this returns, and then all tids and all xids, or NULLs if there are none. */
 static bool add_marks(const MarkedTable *table, const char *row, Batch *batch)
 {
     const char *flag = row + sizeof(uint16_t) + LENGTH_SIZE, *rowids = flag + 1 + LENGTH_SIZE;
     uint64_t size = copy_integer(rowids - LENGTH_SIZE, LENGTH_SIZE);
-    size_t count = size == UINT32_MAX ? 0 : (size - ARRAY_HEADER_SIZE) / (LENGTH_SIZE + TID_SIZE);
+    size_t count = size == UINT32_MAX ? 0 : size / TID_SIZE;
     g_string_set_size(batch->data, count * sizeof(Mark));
     batch_reserve(batch, count);
     for (size_t i = 0; i < count; i++) {
-        const char *tid = rowids + ARRAY_HEADER_SIZE + i * (LENGTH_SIZE + TID_SIZE) + LENGTH_SIZE;
-        const char *xid = rowids + size + LENGTH_SIZE + ARRAY_HEADER_SIZE + i * (LENGTH_SIZE + XID_SIZE) + LENGTH_SIZE;
+        const char *tid = rowids + i * TID_SIZE, *xid = rowids + size + LENGTH_SIZE + i * XID_SIZE;
         Rowid rowid = rowid_make((uint32_t)copy_integer(tid, 4), (uint32_t)copy_integer(tid + 4, 2));
         ((Mark *)batch->data->str)[i] = (Mark){GUINT16_TO_BE(2),
                                                GUINT32_TO_BE(8),
@@ -91,7 +90,8 @@ static char *select_marks(const MarkedTable *table, Rowid after, Rowid last)
     GString *sql = g_string_new(NULL);
     g_string_printf(sql,
                     "SET LOCAL enable_seqscan = off; SET LOCAL max_parallel_workers_per_gather = 0;"
-                    "COPY (SELECT (%s) IS TRUE, array_agg(ctid), array_agg(xmin) FROM ONLY %s WHERE ctid > '",
+                    "COPY (SELECT (%s) IS TRUE, string_agg(tidsend(ctid), ''), string_agg(xidsend(xmin), '')"
+                    " FROM ONLY %s WHERE ctid > '",
                     guard, table->quoted);
     rowid_print(sql, after);
     rowid_print(g_string_append(sql, "' AND ctid <= '"), last);
@@ -139,7 +139,7 @@ char *marks_guard(const char *quoted, const Batch *batch)
     return guard_for(quoted, GUINT32_FROM_BE(mark_at(batch, 0)->file));
 }
 
-char *marks_span(const char *lease, const Batch *batch, size_t first, size_t end)
+char *marks_span(const char *lease, const char *guard, const Batch *batch, size_t first, size_t end)
 {
     for (size_t row = first; row < end; row++) {
         const Mark *mark = mark_at(batch, row);
@@ -149,7 +149,8 @@ char *marks_span(const char *lease, const Batch *batch, size_t first, size_t end
     GString *sql = g_string_new("ctid >= '");
     rowid_print(sql, batch->rows[first].rowid);
     rowid_print(g_string_append(sql, "' AND ctid <= '"), batch->rows[end - 1].rowid);
-    g_string_append_printf(sql, "' AND pg_catalog.age(xmin) > (SELECT pg_catalog.age('%u'::xid))",
-                           (uint32_t)g_ascii_strtoull(strchr(lease, '/') + 1, NULL, 10));
+    /* As a condition of its own, the guard would add a node to the plan that takes each row apart. */
+    g_string_append_printf(sql, "' AND pg_catalog.age(xmin) > (SELECT pg_catalog.age('%u'::xid) WHERE %s)",
+                           (uint32_t)g_ascii_strtoull(strchr(lease, '/') + 1, NULL, 10), guard);
     return g_string_free(sql, false);
 }

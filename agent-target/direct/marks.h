@@ -30,9 +30,10 @@ GString *marks_rowids(const Batch *batch, size_t first, size_t end);
 
 /*
  * A condition for the rows from the first to the last of marks [first, end) that are older than that transaction, and
- * so in the snapshot. If they are as many as the marks, they are those. NULL unless the marks are as they were read.
+ * so in the snapshot. If they are as many as the marks, they are those. None meets it unless `guard` holds. NULL
+ * unless the marks are as they were read.
  */
-char *marks_span(const char *lease, const Batch *batch, size_t first, size_t end);
+char *marks_span(const char *lease, const char *guard, const Batch *batch, size_t first, size_t end);
 
 /* SQL that is true while the table still has the file of the batch's marks. Rowids mean nothing in another. */
 char *marks_guard(const char *quoted, const Batch *batch);

@@ -68,8 +68,9 @@ bool moving_insert(Session *session, const Table *table, const Batch *batch, siz
                    uint64_t *written, GError **error)
 {
     g_autofree char *guard = marks_guard(table->quoted, batch);
-    g_autofree char *span = end - first >= MIN_SPAN_ROWS ? marks_span(table->run->lease, batch, first, end) : NULL;
-    g_autofree char *quick = span ? insert_present(table, span, guard) : NULL;
+    g_autofree char *span =
+        end - first >= MIN_SPAN_ROWS ? marks_span(table->run->lease, guard, batch, first, end) : NULL;
+    g_autofree char *quick = span ? insert_present(table, span, "true") : NULL;
     g_autoptr(GError) failure = NULL;
     if (quick && !array_execute(session, session_query, quick, NULL, 0, written, &failure))
         return marks_fail(table->quoted, &failure, error);

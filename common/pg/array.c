@@ -5,7 +5,6 @@ GString *array_new(Oid element_type, size_t count)
     /* Dimensions, whether it may hold NULLs, the type, the length and the lower bound. */
     const uint32_t header[] = {GUINT32_TO_BE(1), GUINT32_TO_BE(1), GUINT32_TO_BE(element_type),
                                GUINT32_TO_BE((uint32_t)count), GUINT32_TO_BE(1)};
-    G_STATIC_ASSERT(sizeof header == ARRAY_HEADER_SIZE);
     return g_string_new_len((const char *)header, sizeof header);
 }
 

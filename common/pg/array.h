@@ -4,10 +4,6 @@
 #include "common/pg/copy.h"
 #include "common/pg/session.h"
 
-enum {
-    ARRAY_HEADER_SIZE = 20
-};
-
 /* Begins one that is to have `count` elements. */
 GString *array_new(Oid element_type, size_t count);
 

@@ -134,6 +134,21 @@ SystemTest(direct, takes_a_new_snapshot_when_a_table_is_rewritten_under_it)
     assert_value(TARGET, "0", DIFFERENCE, "raw.t", "raw.t");
 }
 
+SystemTest(direct, takes_no_long_span_from_a_file_whose_old_rows_have_moved)
+{
+    sql(TARGET,
+        "CREATE SCHEMA raw; CREATE SCHEMA mart; CREATE TABLE raw.t (id int); CREATE TABLE mart.t (id int);"
+        "INSERT INTO raw.t SELECT generate_series(1, 5000); CREATE INDEX backwards ON raw.t (id DESC)");
+    Program *copy = start_and_hold();
+
+    sql(TARGET, "CLUSTER raw.t USING backwards");
+    tripwire_clear();
+
+    assert_exit(copy, 0);
+    assert_contains(program_err(copy), "rewritten");
+    assert_value(TARGET, "0", DIFFERENCE, "raw.t", "raw.t");
+}
+
 static void kill_halfway(void)
 {
     create_table(3000);
