@@ -18,7 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Readable, readable_free)
 MUST_CHECK bool readable_row(Readable *readable, const Table *table, const Batch *batch, size_t row, char **data,
                              char **key, GError **error);
 
-/* The same for several rows, with fewer round trips. It adds each one's data and then its key to `texts`, to be freed.
- */
+/* The same for several rows, in fewer round trips. Adds each one's data and then its key to `texts`. */
 MUST_CHECK bool readable_rows(Readable *readable, const Table *table, const Batch *batch, const size_t *rows,
                               size_t count, GPtrArray *texts, GError **error);
