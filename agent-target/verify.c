@@ -16,6 +16,7 @@
 #include "common/base/log.h"
 #include "common/base/problems.h"
 #include "common/pg/pattern.h"
+#include "common/pg/positions.h"
 
 enum {
     MAX_LOST_LEASES = 3,
@@ -130,34 +131,37 @@ static bool compare_large_objects(Verification *verification, GError **error)
     return true;
 }
 
-static bool compare_sequence(Verification *verification, const WireSequence *sequence, GError **error)
+static bool compare_sequence(Verification *verification, const WireSequence *sequence, Position *position,
+                             GError **error)
 {
-    g_autofree char *name = sql_qualified(sequence->name->schema, sequence->name->name);
-    g_autofree char *sql = g_strdup_printf("SELECT last_value, is_called FROM %s", name);
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(PGresult) position = session_query(verification->job->session, sql, NO_PARAMS, &failure);
-    if (!position && !error_has_sqlstate(failure, "42P01") && !error_has_sqlstate(failure, "42703"))
-        return error_pass(error, &failure);
-    if (!position)
+    if (error_has_sqlstate(position->failure, "42P01") || error_has_sqlstate(position->failure, "42703"))
         differ(verification, "%s.%s: the target has no such sequence", sequence->name->schema, sequence->name->name);
-    else if (row_number(first_row(position), "last_value") != sequence->last_value
-             || row_flag(first_row(position), "is_called") != sequence->is_called)
-        differ(verification, "%s.%s: the sequence is %s %" PRId64 " at the source, and %s %s at the target",
+    else if (position->failure)
+        return error_pass(error, &position->failure);
+    else if (position->last_value != sequence->last_value || position->is_called != (bool)sequence->is_called)
+        differ(verification, "%s.%s: the sequence is %s %" PRId64 " at the source, and %s %" PRId64 " at the target",
                sequence->name->schema, sequence->name->name, sequence->is_called ? "at" : "before",
-               sequence->last_value, row_flag(first_row(position), "is_called") ? "at" : "before",
-               row_text(first_row(position), "last_value"));
+               sequence->last_value, position->is_called ? "at" : "before", position->last_value);
     return true;
 }
 
 static bool close_and_compare_sequences(Verification *verification, GError **error)
 {
     g_autoptr(WireCloseResponse) closing = source_close(verification->job->source, error);
-    g_autoptr(GPtrArray) plain = closing ? sequences_list_plain(verification->job->run, closing) : NULL;
-    for (size_t i = 0; plain && i < plain->len; i++) {
-        if (!compare_sequence(verification, plain->pdata[i], error))
+    if (!closing)
+        return false;
+    g_autoptr(GPtrArray) plain = sequences_list_plain(verification->job->run, closing);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < plain->len; i++) {
+        const WireName *name = ((const WireSequence *)plain->pdata[i])->name;
+        g_ptr_array_add(names, sql_qualified(name->schema, name->name));
+    }
+    g_autoptr(GArray) positions = positions_read(verification->job->session, names, error);
+    for (guint i = 0; positions && i < positions->len; i++) {
+        if (!compare_sequence(verification, plain->pdata[i], &g_array_index(positions, Position, i), error))
             return false;
     }
-    return closing != NULL;
+    return positions != NULL;
 }
 
 static bool verify_run(Verification *verification, GError **error)
