@@ -69,23 +69,41 @@ static void add_position(Bulk *positions, const Run *run, GHashTable *tables, co
                         sequence->column, BOOLEAN(fate == FATE_REDIRECTED), NUMBER(run->id)));
 }
 
-bool sequences_set(Session *session, const Run *run, const WireCloseResponse *closing, GError **error)
+static PGresult *match(Session *session, const Run *run, const WireCloseResponse *closing, GError **error)
 {
     g_autoptr(GHashTable) tables = index_tables(run);
-    for (size_t next = 0; next < closing->n_sequences;) {
-        g_autoptr(Bulk) positions = bulk_new(9);
-        for (; next < closing->n_sequences && bulk_count(positions) < SEQUENCES_PER_STATEMENT; next++)
-            add_position(positions, run, tables, closing->sequences[next]);
-        g_autofree char *statement = g_strdup_printf("setval for %zu of the source's sequences", bulk_count(positions));
-        g_autoptr(GError) failure = NULL;
-        int64_t began_us = g_get_monotonic_time();
-        g_autoptr(PGresult) denied = session_query(session, SQL_SEQUENCES_SET, bulk_parameters(positions), &failure);
-        log_statement(statement, began_us, failure);
-        if (!denied)
-            return error_wrap(&failure, "could not set the sequences") || error_pass(error, &failure);
-        FOR_ROWS(row, denied)
-            log_warning("this role may not set a sequence. Grant it UPDATE on that, or have its owner run: %s;",
-                        row_text(row, "statement"));
-    }
-    return true;
+    g_autoptr(Bulk) positions = bulk_new(9);
+    for (size_t i = 0; i < closing->n_sequences; i++)
+        add_position(positions, run, tables, closing->sequences[i]);
+    return session_query(session, SQL_SEQUENCES_MATCH, bulk_parameters(positions), error);
+}
+
+/* Sets those from `*next` on that fit in a statement. */
+static bool set_some(Session *session, Row *next, GError **error)
+{
+    g_autoptr(Bulk) positions = bulk_new(5);
+    for (; next->index < PQntuples(next->result) && bulk_count(positions) < SEQUENCES_PER_STATEMENT; next->index++)
+        bulk_add(positions,
+                 PARAMS(row_text(*next, "sequence"), row_text(*next, "last_value"), row_text(*next, "is_called"),
+                        row_text(*next, "seqincrement"), row_text(*next, "is_shared")));
+    g_autofree char *statement = g_strdup_printf("setval for %zu of the source's sequences", bulk_count(positions));
+    g_autoptr(GError) failure = NULL;
+    int64_t began_us = g_get_monotonic_time();
+    g_autoptr(PGresult) denied = session_query(session, SQL_SEQUENCES_SET, bulk_parameters(positions), &failure);
+    log_statement(statement, began_us, failure);
+    FOR_ROWS(row, denied)
+        log_warning("this role may not set a sequence. Grant it UPDATE on that, or have its owner run: %s;",
+                    row_text(row, "statement"));
+    return denied || error_pass(error, &failure);
+}
+
+bool sequences_set(Session *session, const Run *run, const WireCloseResponse *closing, GError **error)
+{
+    if (closing->n_sequences == 0)
+        return true;
+    g_autoptr(PGresult) wanted = match(session, run, closing, error);
+    bool set = wanted != NULL;
+    for (Row next = first_row(wanted); set && next.index < PQntuples(wanted);)
+        set = set_some(session, &next, error);
+    return set || error_wrap(error, "could not set the sequences");
 }
