@@ -39,8 +39,7 @@ void job_end_attempt(Job *job)
 {
     job_drop_feed(job);
     g_clear_pointer(&job->differences, g_ptr_array_unref);
-    g_clear_pointer(&job->rosters, roster_file_free);
-    g_clear_pointer(&job->horizon, g_free);
+    g_clear_pointer(&job->rosters, rosters_free);
     g_clear_pointer(&job->large_objects, large_object_difference_free);
     g_clear_pointer(&job->run, run_free);
     g_clear_pointer(&job->load_name, g_free);

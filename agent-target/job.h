@@ -1,11 +1,11 @@
 /* What the parts of a copy or a retry share. */
 #pragma once
 
+#include "agent-target/compare/rosters.h"
 #include "agent-target/ledger/ledger.h"
 #include "agent-target/ledger/properties.h"
 #include "agent-target/link/feed.h"
 #include "agent-target/watch/watch.h"
-#include "common/codec/roster.h"
 
 typedef struct LargeObjectDifference LargeObjectDifference;
 
@@ -37,8 +37,7 @@ typedef struct {
     Source *source;
     Feed *feed;             /* Until the loader takes it over. */
     GPtrArray *differences; /* Of Difference. NULL until something has been compared. */
-    RosterFile *rosters;    /* For those, */
-    char *horizon;          /* and the oldest transaction whose rows they may have missed. */
+    Rosters *rosters;       /* For those. NULL for verify, which expects no differences. */
     LargeObjectDifference *large_objects;
     bool may_truncate;
     bool revising;     /* A managed run starts anew, and its claims are renewed only once its tables are known. */

@@ -6,7 +6,6 @@
 
 typedef struct {
     Job *job;
-    bool remember;
     Pool *pool;
 } Comparison;
 
@@ -36,9 +35,9 @@ bool comparison_read_source(Job *job, const GPtrArray *differences, bool remembe
 
 static bool tally_part(void *context, void *item, Session *session, GError **error)
 {
-    const Comparison *comparison = context;
+    const Rosters *rosters = ((const Comparison *)context)->job->rosters;
     Part *part = item;
-    g_autoptr(Roster) roster = comparison->remember ? roster_new(comparison->job->rosters) : NULL;
+    g_autoptr(Roster) roster = rosters ? roster_new(rosters->file) : NULL;
     Tallying tallying = {.roster = roster};
     g_autoptr(GError) failure = NULL;
     if (!difference_scan_part(part, session, scan_into_tally, &tallying, &failure)
@@ -58,10 +57,11 @@ static bool tally_part(void *context, void *item, Session *session, GError **err
 static bool tally_target(void *context, void *item, Session *session, GError **error)
 {
     Comparison *comparison = context;
-    Difference *difference = item;
-    g_autoptr(PGresult) leaves =
-        session_query_often(session, SQL_LEAVES, PARAMS(difference_table(difference)->destination), error);
+    const GPtrArray *differences = item;
+    g_autofree char *destinations = differences_list_destinations(differences);
+    g_autoptr(PGresult) leaves = session_query(session, SQL_LEAVES, PARAMS(destinations), error);
     FOR_ROWS(row, leaves) {
+        Difference *difference = differences->pdata[row_number(row, "place") - 1];
         Leaf *leaf = g_new(Leaf, 1);
         *leaf = (Leaf){row_copy(row, "name"), g_array_new(false, false, sizeof(Rowid))};
         g_ptr_array_add(difference->leaves, leaf);
@@ -78,27 +78,14 @@ static bool tally_target(void *context, void *item, Session *session, GError **e
     return leaves != NULL;
 }
 
-static bool begin_rosters(Job *job, GError **error)
-{
-    g_autoptr(PGresult) oldest =
-        session_query(job->session, "SELECT pg_snapshot_xmin(pg_current_snapshot())::xid AS horizon", NO_PARAMS, error);
-    if (!oldest)
-        return false;
-    job->horizon = row_copy(first_row(oldest), "horizon");
-    job->rosters = roster_file_new();
-    return true;
-}
-
 bool comparison_run(Job *job, const GPtrArray *differences, bool source_is_read, bool exhaustive, GError **error)
 {
-    /* verify expects no differences, so it does not prepare for them. */
-    Comparison comparison = {job, !job->verifying};
-    if (comparison.remember && !job->rosters && !begin_rosters(job, error))
+    if (!job->verifying && !job->rosters && !(job->rosters = rosters_begin(job->session, error)))
         return false;
+    Comparison comparison = {job};
     g_autoptr(Pool) pool = comparison.pool =
         pool_new_for_reading(job->options->db, (size_t)job->options->jobs, &comparison);
-    for (size_t i = 0; i < differences->len; i++)
-        pool_add(pool, tally_target, differences->pdata[i]);
-    return (source_is_read || comparison_read_source(job, differences, comparison.remember, error))
+    pool_add(pool, tally_target, (void *)differences);
+    return (source_is_read || comparison_read_source(job, differences, job->rosters != NULL, error))
         && pool_wait(pool, error) && listing_run(job, pool, differences, exhaustive, error);
 }

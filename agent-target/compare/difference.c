@@ -64,6 +64,14 @@ uint64_t difference_size_bytes(const Difference *difference)
     return size_bytes;
 }
 
+char *differences_list_destinations(const GPtrArray *differences)
+{
+    GString *names = g_string_new("{}");
+    for (size_t i = 0; i < differences->len; i++)
+        sql_array_add(names, difference_table(differences->pdata[i])->destination);
+    return g_string_free(names, false);
+}
+
 size_t difference_count_shares(const Difference *difference, size_t share_bytes, size_t jobs)
 {
     uint64_t affordable = 1 + difference_size_bytes(difference) / TABLE_BYTES_PER_SHARE_BYTE / MAX(share_bytes, 1);

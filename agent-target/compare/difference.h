@@ -57,6 +57,9 @@ static inline Table *difference_table(const Difference *difference)
 
 uint64_t difference_size_bytes(const Difference *difference);
 
+/* The text of an SQL array with the destination of each. */
+char *differences_list_destinations(const GPtrArray *differences);
+
 /* Over how many jobs the source's rows are worth sharing out, if each share adds so many bytes on the wire. */
 size_t difference_count_shares(const Difference *difference, size_t share_bytes, size_t jobs);
 

@@ -205,7 +205,7 @@ static bool find_extra(void *context, void *item, Session *session, GError **err
 {
     const Part *part = item;
     if (part->roster) {
-        if (!difference_confirm_part(part, session, ((const Gathering *)context)->job->horizon, error))
+        if (!difference_confirm_part(part, session, ((const Gathering *)context)->job->rosters->horizon, error))
             return false;
         LOCKED(&part->difference->mutex);
         return roster_pick(part_span(part), &part->difference->extra, part->leaf->extra_rowids, error);

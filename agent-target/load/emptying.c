@@ -18,7 +18,8 @@ static bool begin_and_empty(Session *session, const Table *table, GError **error
         return stage_run(session, begin, sql->str, "", error);
     }
 
-    g_autoptr(PGresult) leaves = session_query_often(session, SQL_LEAVES, PARAMS(table->destination), error);
+    g_autofree char *destination = sql_array((char *[]){table->destination, NULL});
+    g_autoptr(PGresult) leaves = session_query_often(session, SQL_LEAVES, PARAMS(destination), error);
     FOR_ROWS(row, leaves)
         g_string_append_printf(sql, " TRUNCATE ONLY %s;", row_text(row, "name"));
     return leaves && stage_run(session, begin, sql->str, "", error);
