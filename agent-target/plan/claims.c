@@ -1,6 +1,7 @@
 #include "agent-target/plan/claims.h"
 
 #include "agent-target/plan/contents.h"
+#include "agent-target/sql.h"
 #include "common/base/problems.h"
 
 enum {
@@ -74,25 +75,44 @@ static bool handle_missing(Job *job, const GPtrArray *group, bool *table_gone, G
     return true;
 }
 
+static bool may_be_replaced(const GPtrArray *group)
+{
+    const Table *first = group->pdata[0];
+    return all_are_released(group)
+        || (first->must_empty && (first->may_replace || first->kind != TABLE_KIND(ORDINARY)));
+}
+
+/* sync compares what is there, whoever wrote it, so its tables need only exist. */
+static bool renew_for_sync(Job *job, const GPtrArray *groups, bool *table_gone, GError **error)
+{
+    g_autoptr(GString) names = g_string_new("{}");
+    for (size_t i = 0; i < groups->len; i++)
+        sql_array_add(names, ((const Table *)((const GPtrArray *)groups->pdata[i])->pdata[0])->destination);
+    g_autoptr(PGresult) missing = session_query(job->session, SQL_TABLES_MISSING, PARAMS(names->str), error);
+    FOR_ROWS(row, missing) {
+        const GPtrArray *group = groups->pdata[row_number(row, "place") - 1];
+        if (!may_be_replaced(group) && !handle_missing(job, group, table_gone, error))
+            return false;
+    }
+    return missing != NULL;
+}
+
 bool claims_renew(Job *job, bool *table_gone, GError **error)
 {
     g_autoptr(GPtrArray) groups = run_group_by_destination(job->run);
     g_autoptr(GPtrArray) foreign = g_ptr_array_new();
     bool defined = !run_has_pending(job->run, STEP_KIND(DEFINITION));
+    if (job->syncing)
+        return !defined || renew_for_sync(job, groups, table_gone, error);
     for (size_t i = 0; i < groups->len; i++) {
         const GPtrArray *group = groups->pdata[i];
-        Table *first = group->pdata[0];
         Contents contents = CONTENTS_ACCOUNTED;
-        bool allowed = all_are_released(group)
-            || (first->must_empty && (first->may_replace || first->kind != TABLE_KIND(ORDINARY)));
-        if (!allowed && !(job->syncing ? contents_glance : contents_examine)(job->session, group, &contents, error))
+        if (!may_be_replaced(group) && !contents_examine(job->session, group, &contents, error))
             return false;
         if (contents == CONTENTS_NO_TABLE && defined && !handle_missing(job, group, table_gone, error))
             return false;
-        if (job->syncing) /* It compares what is there, whoever wrote it. */
-            continue;
         if (contents == CONTENTS_FOREIGN && !job->may_truncate)
-            g_ptr_array_add(foreign, first);
+            g_ptr_array_add(foreign, group->pdata[0]);
         else if (contents == CONTENTS_FOREIGN || contents == CONTENTS_EMPTIED)
             mark_for_emptying(group, contents == CONTENTS_FOREIGN);
     }
