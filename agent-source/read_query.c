@@ -31,9 +31,11 @@ static const TableMask *mask_of(const ReadQuery *query)
     return query->table->portion ? query->table->portion->mask : NULL;
 }
 
-/* The rows that a subset allows, or NULL for all. */
+/* The rows that the query is confined to, or NULL for all. Those of a narrowed one are within any subset. */
 static const RowSet *chosen_rows(const ReadQuery *query)
 {
+    if (query->narrowed)
+        return query->narrowed;
     return query->table->portion && !query->table->portion->whole ? query->table->portion->rows : NULL;
 }
 
@@ -98,7 +100,7 @@ static bool read_request_table(ReadQuery *query, const WireRead *read, GError **
     return true;
 }
 
-/* Appends a SELECT that ends in its WHERE clause. Only a subset has `rowids`. */
+/* Appends a SELECT that ends in its WHERE clause. `rowids` may be NULL for all. */
 static void append_select(const ReadQuery *query, const char *columns, const GArray *rowids)
 {
     const Relation *relation = query->table->relation;
@@ -110,6 +112,8 @@ static void append_select(const ReadQuery *query, const char *columns, const GAr
     g_string_append_printf(query->sql, "SELECT %s FROM ", columns);
     relation_append_rows(query->sql, relation);
     g_string_append_printf(query->sql, " AS t WHERE %s", guard);
+    if (rowids)
+        rowids_append_condition(g_string_append(query->sql, " AND "), rowids);
 }
 
 /* Keys are compared as the target has them: masked, and only those of `rowids`. */
@@ -141,16 +145,6 @@ static void append_request_table(const ReadQuery *query, const GArray *rowids)
     g_string_append_c(query->sql, ')');
 }
 
-/* Makes a request table of the next rows of a narrowed query. Returns how far that reaches. */
-static Rowid request_narrowed(ReadQuery *query)
-{
-    guint count = MIN(query->narrowed->len, (guint)WIRE_MAX_REQUESTED_ROWS);
-    Rowid last = count < query->narrowed->len ? g_array_index(query->narrowed, Rowid, count - 1) : query->last;
-    g_array_append_vals(g_array_set_size(query->requested, 0), query->narrowed->data, count);
-    g_array_remove_range(query->narrowed, 0, count);
-    return last;
-}
-
 /* Appends the SELECT for the next rows, and moves past them. */
 static void select_rows(ReadQuery *query, uint64_t row_limit)
 {
@@ -159,9 +153,7 @@ static void select_rows(ReadQuery *query, uint64_t row_limit)
     g_autoptr(GArray) rowids = chosen_rows(query) && (!query->requested || query->keys->len)
         ? rowset_slice(chosen_rows(query), query->after, query->last, count)
         : NULL;
-    Rowid last = query->narrowed         ? request_narrowed(query)
-        : rowids && rowids->len == count ? g_array_index(rowids, Rowid, count - 1)
-                                         : query->last;
+    Rowid last = rowids && rowids->len == count ? g_array_index(rowids, Rowid, count - 1) : query->last;
     bool listed = rowids && !query->requested;
     append_select(query, query->columns->str, listed ? rowids : NULL);
     if (!listed && query->after)
@@ -176,8 +168,11 @@ static void select_rows(ReadQuery *query, uint64_t row_limit)
     query->after = last;
 }
 
+/* Completes the statement at hand. The SELECT for large objects is there from the start. */
 static void end_statement(ReadQuery *query, uint64_t row_limit)
 {
+    if (query->table->relation)
+        select_rows(query, row_limit);
     if (row_limit)
         g_string_append_printf(query->sql, " LIMIT %" PRIu64, row_limit);
     g_string_append(query->sql, query->shape.format == ROW_FORMAT_TEXT ? ") TO STDOUT" : ") TO STDOUT (FORMAT binary)");
@@ -202,8 +197,8 @@ static bool select_large_objects(ReadQuery *query, const Catalog *catalog, const
     return true;
 }
 
-ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_text, uint64_t row_limit,
-                          GError **error)
+ReadQuery *read_query_parse(const Catalog *catalog, const WireRead *read, bool as_text, uint64_t row_limit,
+                            GError **error)
 {
     g_autoptr(ReadQuery) query = g_new0(ReadQuery, 1);
     scan_shape_init(&query->shape, as_text || read->as_text ? ROW_FORMAT_TEXT : ROW_FORMAT_BINARY);
@@ -222,32 +217,29 @@ ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_
     if (query->table->relation ? !read_request_table(query, read, error)
                                : !select_large_objects(query, catalog, read, error))
         return NULL;
-    if (query->table->relation)
-        select_rows(query, row_limit);
-    end_statement(query, row_limit);
     return g_steal_pointer(&query);
 }
 
-static void restate(ReadQuery *query, uint64_t row_limit)
+void read_query_begin(ReadQuery *query)
 {
-    g_string_assign(query->sql, "COPY (");
-    select_rows(query, row_limit);
-    end_statement(query, row_limit);
+    end_statement(query, query->row_limit);
 }
 
-void read_query_narrow(ReadQuery *query, const GArray *rowids)
+ReadQuery *read_query_new(const Catalog *catalog, const WireRead *read, bool as_text, uint64_t row_limit,
+                          GError **error)
 {
-    query->narrowed = g_array_copy((GArray *)rowids);
-    query->requested = g_array_new(false, false, sizeof(Rowid));
-    query->after = query->shape.after;
-    restate(query, query->row_limit);
+    ReadQuery *query = read_query_parse(catalog, read, as_text, row_limit, error);
+    if (query)
+        read_query_begin(query);
+    return query;
 }
 
 bool read_query_advance(ReadQuery *query, uint64_t rows)
 {
     if (query->after >= query->last || (query->row_limit && rows >= query->row_limit))
         return false;
-    restate(query, query->row_limit ? query->row_limit - rows : 0);
+    g_string_assign(query->sql, "COPY (");
+    end_statement(query, query->row_limit ? query->row_limit - rows : 0);
     return true;
 }
 
@@ -258,6 +250,6 @@ void read_query_free(ReadQuery *query)
     g_string_free(query->columns, true);
     g_string_free(query->keys, true);
     g_clear_pointer(&query->requested, g_array_unref);
-    g_clear_pointer(&query->narrowed, g_array_unref);
+    g_clear_pointer(&query->narrowed, rowset_free);
     g_free(query);
 }

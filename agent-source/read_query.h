@@ -2,18 +2,19 @@
 #pragma once
 
 #include "agent-source/catalog.h"
+#include "agent-source/subset/rowset.h"
 #include "common/pg/scan.h"
 
 typedef struct {
     const CatalogTable *table;
     ScanShape shape;
-    GString *sql; /* A subset's rows may take several statements, of which this is the one at hand. */
+    GString *sql; /* A set of rows may take several statements, of which this is the one at hand. */
 
     /* What the statements are made of. */
     GString *columns;
     GArray *requested; /* The request table's rowids, or NULL if there is none, */
     GString *keys;     /* and its keys as VALUES. */
-    GArray *narrowed;  /* After read_query_narrow: the rowids that no statement has asked for yet. */
+    RowSet *narrowed;  /* The only rows that it gives, or NULL. It owns them. */
     Rowid after, last; /* The rows that no statement has covered yet are in (after, last]. */
     uint64_t row_limit;
 } ReadQuery;
@@ -24,8 +25,10 @@ MUST_CHECK ReadQuery *read_query_new(const Catalog *catalog, const WireRead *rea
 void read_query_free(ReadQuery *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadQuery, read_query_free)
 
-/* Makes a query that has not been run, and has no request table, give only these rows. They ascend. */
-void read_query_narrow(ReadQuery *query, const GArray *rowids);
+/* read_query_new in two halves. Between them, a table's query without a request table may be given `narrowed`. */
+MUST_CHECK ReadQuery *read_query_parse(const Catalog *catalog, const WireRead *read, bool as_text, uint64_t row_limit,
+                                       GError **error);
+void read_query_begin(ReadQuery *query);
 
 /* Replaces the statement with the next, after those so far have given `rows` rows. Returns false if there is none. */
 bool read_query_advance(ReadQuery *query, uint64_t rows);

@@ -110,7 +110,9 @@ static bool narrow(const Get *get, ReadQuery *query, Fingerprints *wanted, GErro
             || !roster_pick(g_array_index(spans, RosterSpan, i), wanted, rowids, error))
             return false;
     }
-    read_query_narrow(query, rowids);
+    query->narrowed = rowset_new();
+    for (guint i = 0; i < rowids->len; i++)
+        rowset_add(query->narrowed, g_array_index(rowids, Rowid, i));
     return true;
 }
 
@@ -126,9 +128,12 @@ static bool serve_read(Get *get, uint32_t index, GError **error)
     /* One row more than is wanted tells whether there are more. */
     bool limited = get->batches_left <= UINT16_MAX && read->n_fingerprints == 0;
     g_autoptr(ReadQuery) query =
-        read_query_new(lease_catalog(get->call->lease), read, get->request->encoding == GET_ENCODING(COPY_TEXT),
-                       limited ? get->batches_left * get->fetch_count + 1 : 0, error);
-    g_autoptr(Scan) scan = query && narrow(get, query, &wanted, error) ? reading_start(get->call, query, error) : NULL;
+        read_query_parse(lease_catalog(get->call->lease), read, get->request->encoding == GET_ENCODING(COPY_TEXT),
+                         limited ? get->batches_left * get->fetch_count + 1 : 0, error);
+    if (!query || !narrow(get, query, &wanted, error))
+        return false;
+    read_query_begin(query);
+    g_autoptr(Scan) scan = reading_start(get->call, query, error);
     if (!scan)
         return false;
     encoder_start_table(get->encoder, (const uint32_t *)query->shape.types->data, query->shape.types->len);
