@@ -278,9 +278,10 @@ bool ledger_commit_comparison(Session *session, const GPtrArray *tables, GError 
                         g_ascii_dtostr(share, sizeof share, table_share(table)), table->transform,
                         BOOLEAN(table->awaits_repair)));
     }
-    return begin_bookkeeping(session, error)
-        && session_execute(session, SQL_TABLES_REWRITE, bulk_parameters(figures), error)
-        && insert_ranges(session, tables, true, error) && session_run(session, "COMMIT", error);
+    if (!begin_bookkeeping(session, error))
+        return false;
+    g_autoptr(PGresult) rewritten = session_query_often(session, SQL_TABLES_REWRITE, bulk_parameters(figures), error);
+    return rewritten && insert_ranges(session, tables, true, error) && session_run(session, "COMMIT", error);
 }
 
 bool ledger_set_state(Session *session, Run *run, RunState state, GError **error)

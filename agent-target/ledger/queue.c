@@ -54,7 +54,7 @@ bool queue_supersede(Session *session, const GPtrArray *tables, GError **error)
         sql_array_add(ids, NUMBER(((const Table *)tables->pdata[i])->id));
         g_hash_table_insert(by_id, GINT_TO_POINTER(((const Table *)tables->pdata[i])->id), tables->pdata[i]);
     }
-    g_autoptr(PGresult) affected = session_query(session, SQL_QUEUE_SUPERSEDE, PARAMS(ids->str), error);
+    g_autoptr(PGresult) affected = session_query_often(session, SQL_QUEUE_SUPERSEDE, PARAMS(ids->str), error);
     FOR_ROWS(row, affected)
         ((Table *)g_hash_table_lookup(by_id, GINT_TO_POINTER(row_number(row, "TableID"))))->has_superseded = true;
     return affected != NULL;

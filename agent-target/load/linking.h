@@ -1,10 +1,12 @@
-/* Which differences must be repaired together, because foreign keys link their tables, and in what order. */
+/* Which differences are repaired in one transaction, and in what order. */
 #pragma once
 
-#include "agent-target/job.h"
+#include "common/pg/session.h"
 
-/* It must clear `awaits_repair` of the tables that it is shown. */
-typedef bool LinkedVisitor(Job *job, const GPtrArray *differences, GError **error);
+typedef struct {
+    GPtrArray *differences;
+    bool separable; /* They are small, and together only to save statements. Else foreign keys or `after` link them. */
+} Bundle;
 
-/* Marks the tables `awaits_repair`, and shows each group to `visit`, after those that its tables come `after`. */
-MUST_CHECK bool linking_visit(Job *job, const GPtrArray *differences, LinkedVisitor *visit, GError **error);
+/* Marks the tables `awaits_repair`, and returns an array of Bundle. Each table follows those that it comes `after`. */
+MUST_CHECK GArray *linking_bundle(Session *session, const GPtrArray *differences, GError **error);

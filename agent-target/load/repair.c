@@ -92,14 +92,15 @@ static bool add_staged_rows(Applying *applying, Table *table, Digest *added, GEr
     }
 }
 
-/* Unlike TRUNCATE, DELETE leaves the old rows to readers whose snapshots are older. */
+/* Leaves the session ready for the sifter. Unlike TRUNCATE, DELETE leaves the old rows to older snapshots. */
 static bool remove_rows(const Applying *applying, const Difference *difference, Digest *removed, GError **error)
 {
     Session *session = applying->job->session;
     if (difference->kind == DIFFERENCE_VAST) {
         *removed = difference->target.digest;
         g_autofree char *sql = g_strconcat("DELETE FROM ", difference_table(difference)->scope, NULL);
-        g_autoptr(PGresult) deleted = session_query(session, sql, NO_PARAMS, error);
+        g_autoptr(PGresult) deleted =
+            sifter_prepare(session, applying->job->run, error) ? session_query(session, sql, NO_PARAMS, error) : NULL;
         difference_table(difference)->rows_removed = deleted ? g_ascii_strtoull(PQcmdTuples(deleted), NULL, 10) : 0;
         return deleted != NULL;
     }
@@ -115,6 +116,7 @@ static bool remove_rows(const Applying *applying, const Difference *difference, 
         deleted = session_runf(session, &failure, "ROLLBACK TO deleting; %s", search_path)
             && difference_delete_extra(difference, session, removed, &failure);
     }
+    difference_table(difference)->rows_removed = removed->rows;
     return (deleted || error_pass(error, &failure))
         && session_run(session, "RELEASE deleting; SET LOCAL enable_seqscan = on", error)
         && sifter_prepare(session, applying->job->run, error);
@@ -123,25 +125,19 @@ static bool remove_rows(const Applying *applying, const Difference *difference, 
 /* The full hashes of what went and what came must turn the target's digest into the source's. */
 static bool apply_difference(Applying *applying, const Difference *difference, GError **error)
 {
-    Digest removed = {0}, added = {0};
-    if (!sifter_prepare(applying->job->session, applying->job->run, error)
-        || !remove_rows(applying, difference, &removed, error))
-        return false;
-    for (size_t i = 0; i < difference->group->len; i++) {
-        if (!add_staged_rows(applying, difference->group->pdata[i], &added, error))
-            return false;
-    }
     Table *table = difference_table(difference);
-    if (!digest_equal(digest_sum(difference->target.digest, added), digest_sum(difference->source.digest, removed))) {
-        error_set(error, ERROR_FAILED, "it was written to while it was compared");
-        return error_set_hint(error, "It keeps its old rows. Run the same command again.");
-    }
-    table->rows_removed += difference->kind == DIFFERENCE_VAST ? 0 : removed.rows;
+    Digest removed = {0}, added = {0};
+    bool applied = remove_rows(applying, difference, &removed, error);
+    for (size_t i = 0; applied && i < difference->group->len; i++)
+        applied = add_staged_rows(applying, difference->group->pdata[i], &added, error);
+    if (!applied)
+        return !applying->capped && error_wrap(error, "could not repair %s", table->label);
     table->rows_added = added.rows;
-    return true;
+    return digest_equal(digest_sum(difference->target.digest, added), digest_sum(difference->source.digest, removed))
+        || difference_refuse_written(difference, error);
 }
 
-static bool apply_linked(Applying *applying, const GPtrArray *differences, const GPtrArray *tables, GError **error)
+static bool apply_together(Applying *applying, const GPtrArray *differences, const GPtrArray *tables, GError **error)
 {
     Job *job = applying->job;
     g_autoptr(PGresult) suspended =
@@ -150,19 +146,28 @@ static bool apply_linked(Applying *applying, const GPtrArray *differences, const
         return false;
     for (size_t i = 0; i < differences->len; i++) {
         if (!apply_difference(applying, differences->pdata[i], error))
-            return !applying->capped
-                && error_wrap(error, "could not repair %s", difference_table(differences->pdata[i])->label);
+            return false;
     }
     return suspension_put_back(job->session, suspended, error) && ledger_commit_comparison(job->session, tables, error);
+}
+
+static void forget_attempt(const GPtrArray *tables)
+{
+    for (size_t i = 0; i < tables->len; i++) {
+        Table *table = tables->pdata[i];
+        table->errors = table->rows_removed = table->rows_added = 0;
+    }
 }
 
 /* They keep their old rows. */
 static bool fail_linked(Job *job, const GPtrArray *tables, const GError *why, GError **error)
 {
+    for (size_t i = 0; i < tables->len; i++)
+        failure_spread(job, tables->pdata[i]);
+    forget_attempt(tables);
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
         table->outdated = true;
-        table->errors = table->rows_removed = table->rows_added = 0;
         if (!table->skipped_for)
             report_table_end(table->report, REPORT_FAILED, why);
         if (!ledger_set_failed(job->session, table, true, error))
@@ -180,16 +185,21 @@ static const Table *find_cause_of_skip(const GPtrArray *tables)
     return NULL;
 }
 
-static bool record_bases(Job *job, const GPtrArray *tables, GError **error)
+static bool note_repaired(Job *job, const GPtrArray *tables, GError **error)
 {
     for (size_t i = 0; i < tables->len; i++) {
-        if (!basis_record(job->session, tables->pdata[i], error))
+        const Table *table = tables->pdata[i];
+        if (table->rows_removed + table->rows_added > 0)
+            report_table_log(table->report, "repaired: %" PRIu64 " rows removed, %" PRIu64 " added",
+                             table->rows_removed, table->rows_added);
+        if (!basis_record(job->session, table, error))
             return false;
     }
     return true;
 }
 
-static bool repair_linked(Job *job, const GPtrArray *differences, GError **error)
+/* Where one of them is skipped or exceeds a cap, they all fail, or if they are `separable` all go on waiting. */
+static bool repair_together(Job *job, const GPtrArray *differences, bool separable, GError **error)
 {
     g_autoptr(Readable) readable = readable_new(job->options->db, NULL, job->session);
     g_autoptr(Batch) batch = batch_new();
@@ -198,21 +208,36 @@ static bool repair_linked(Job *job, const GPtrArray *differences, GError **error
     Applying applying = {job, readable, batch};
     const Table *cause = find_cause_of_skip(tables);
     run_count_errors(job->run);
-    bool applied = !cause && apply_linked(&applying, differences, tables, &failure);
+    bool applied = !cause && apply_together(&applying, differences, tables, &failure);
     session_rollback(job->session);
     if (!applied && !cause && !applying.capped)
         return error_pass(error, &failure);
+    if (!applied && separable) {
+        forget_attempt(tables);
+        return true;
+    }
     for (size_t i = 0; i < tables->len; i++) {
         Table *table = tables->pdata[i];
         table->awaits_repair = false;
         table->skipped_for = cause ? cause : table != applying.capped ? applying.capped : NULL;
-        if (applied && table->rows_removed + table->rows_added > 0)
-            report_table_log(table->report, "repaired: %" PRIu64 " rows removed, %" PRIu64 " added",
-                             table->rows_removed, table->rows_added);
     }
-    for (size_t i = 0; !applied && i < tables->len; i++)
-        failure_spread(job, tables->pdata[i]);
-    return applied ? record_bases(job, tables, error) : fail_linked(job, tables, failure, error);
+    return applied ? note_repaired(job, tables, error) : fail_linked(job, tables, failure, error);
+}
+
+static bool repair_differing(Job *job, const GPtrArray *differences, GError **error)
+{
+    g_autoptr(GArray) bundles = linking_bundle(job->session, differences, error);
+    for (guint i = 0; bundles && i < bundles->len; i++) {
+        Bundle bundle = g_array_index(bundles, Bundle, i);
+        if (!repair_together(job, bundle.differences, bundle.separable, error))
+            return false;
+        for (guint j = 0; j < bundle.differences->len; j++) {
+            if (difference_table(bundle.differences->pdata[j])->awaits_repair
+                && !repair_together(job, &(GPtrArray){bundle.differences->pdata + j, 1}, false, error))
+                return false;
+        }
+    }
+    return bundles != NULL;
 }
 
 bool repair_run(Job *job, GError **error)
@@ -230,7 +255,7 @@ bool repair_run(Job *job, GError **error)
         return false;
     report_stage(job->report, "repairing");
     if ((differing->len > 0 && !suspension_begin(job->session, none, error))
-        || !linking_visit(job, differing, repair_linked, error))
+        || !repair_differing(job, differing, error))
         return false;
 
     /* The large objects are among these: they are repaired one by one, and only their figures remain to be noted. */

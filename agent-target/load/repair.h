@@ -1,6 +1,7 @@
 /*
  * Makes tables equal to the source by removing and adding only the rows that differ. All missing rows are first
  * fetched into longhaul.Stage. Then tables that foreign keys link change in one transaction, with their bookkeeping.
+ * Small tables without such links share transactions.
  */
 #pragma once
 
