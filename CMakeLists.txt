@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(longhaul VERSION 0.3.0 LANGUAGES C)
+project(longhaul VERSION 0.3.1 LANGUAGES C)
 
 option(LONGHAUL_TESTS "Build the tests" OFF)
 option(LONGHAUL_FUZZ "Build the fuzz targets, which needs clang" OFF)
