@@ -31,10 +31,15 @@ static bool creates_table(const Step *step)
     return step->state == STEP_PENDING && g_str_equal(step->wire->object_type, "table");
 }
 
+static bool inherits(const Step *step)
+{
+    return strstr(step->wire->sql, "\nINHERITS (") != NULL;
+}
+
 /* A child locks its parents as it is made, so sessions that make several each would deadlock. */
 static bool is_free_table(const Run *run, const Step *step)
 {
-    bool ready = creates_table(step) && !step->failure && !strstr(step->wire->sql, "\nINHERITS (");
+    bool ready = creates_table(step) && !step->failure && !inherits(step);
     for (size_t i = 0; ready && i < step->wire->n_needs; i++)
         ready = ((const Step *)run->steps->pdata[step->wire->needs[i]])->state != STEP_PENDING;
     return ready;
@@ -51,14 +56,29 @@ static bool concerns_only(const Run *run, const Step *step, GPtrArray *const *fa
     return only;
 }
 
+/* By step, whether a child needs it. A parent's defaults must wait, or they may conflict as the child is made. */
+static bool *find_parents(const Run *run, size_t end)
+{
+    bool *parents = g_new0(bool, end + 1);
+    for (size_t i = 0; i < end; i++) {
+        const Step *step = run->steps->pdata[i];
+        size_t count = inherits(step) ? step->wire->n_needs : 0;
+        for (size_t j = 0; j < count; j++)
+            parents[step->wire->needs[j]] = true;
+    }
+    return parents;
+}
+
 /* The tables that can be made now, each with its sequences, defaults and comments, as arrays of steps. */
 static GPtrArray *find_families(const Run *run, size_t end)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autofree GPtrArray **families = g_new0(GPtrArray *, end + 1); /* By step. */
+    g_autofree bool *parents = find_parents(run, end);
     for (size_t i = 0; i < end; i++) {
         Step *step = run->steps->pdata[i];
-        GPtrArray *wholes = step->wire->part_of ? families[step->wire->part_of - 1] : NULL;
+        uint32_t part_of = step->wire->part_of;
+        GPtrArray *wholes = part_of && !parents[part_of - 1] ? families[part_of - 1] : NULL;
         if (is_free_table(run, step))
             g_ptr_array_add(all, families[i] = g_ptr_array_new());
         else if (wholes && concerns_only(run, step, families, wholes))

@@ -264,6 +264,17 @@ SystemTest(schema, many_children_of_several_parents_are_made_without_a_deadlock)
     assert_copied_without_a_deadlock();
 }
 
+SystemTest(schema, among_many_tables_a_child_is_made_before_its_parents_get_conflicting_defaults)
+{
+    sql(SOURCE,
+        "CREATE TABLE a (id serial); CREATE TABLE b (id serial); CREATE TABLE child (id serial) INHERITS (a, b);"
+        "DO $$ BEGIN FOR n IN 1..60 LOOP EXECUTE format('CREATE TABLE t%%s ()', n); END LOOP; END $$");
+
+    assert_exit(target_run("copy"), 0);
+
+    assert_same();
+}
+
 SystemTest(schema, many_tables_are_made_with_their_sequences_defaults_and_comments)
 {
     sql(SOURCE,
