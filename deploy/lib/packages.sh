@@ -9,7 +9,7 @@ declare -A packages_for=(
     [tests]="libcriterion-dev clang-format clang-tidy shellcheck protobuf-compiler python3-grpcio python3-protobuf
              mypy flake8 black curl jq systemd groff-base zstd"
     [package]="dpkg-dev file git"
-    [bench]="iproute2 python3 socat zstd"
+    [bench]="iproute2 pgcopydb python3 socat zstd"
 )
 
 # as_root COMMAND...

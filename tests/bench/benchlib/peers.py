@@ -1,7 +1,6 @@
 """Other ways to copy a database, as shell scripts for the two sites. Each ends with analyzed tables."""
 
 import re
-import shutil
 from dataclasses import dataclass
 
 from .lab import SOURCE_ADDRESS, TARGET_ADDRESS, Link
@@ -26,8 +25,7 @@ def default_peers(link: Link) -> list[str]:
     """Those that could be the fastest. The ones that speak SQL across the link need a fast and short one."""
     if link.mbit < 500:
         return ["zstd-3", "zstd-9", "zstd-12"]
-    direct = ["pg_dump", *(["pgcopydb"] if shutil.which("pgcopydb") else [])]
-    return ["zstd-1", "zstd-3", *(direct if link.round_trip_ms < 10 else [])]
+    return ["zstd-1", "zstd-3", *(["pg_dump", "pgcopydb"] if link.round_trip_ms < 10 else [])]
 
 
 def scripts(name: str, database: str, scratch_folder: str) -> Scripts:
