@@ -21,7 +21,7 @@ typedef struct {
     uint64_t responses;
     GString *pieces;
     Stride stride;
-    bool handed_over; /* It has divided its leg. */
+    Handover handover; /* Of its leg, once it has divided that. */
 } Fetcher;
 
 typedef enum {
@@ -84,13 +84,12 @@ static void consider_handing_over(Fetcher *fetcher, uint64_t bytes, bool queued)
     feed->first_item_us = feed->first_item_us ? feed->first_item_us : now_us;
     feed->received_bytes += bytes;
     uint32_t pages = leg_divisible_pages(fetcher->leg, feed->source->catalog);
-    uint32_t count = (uint32_t)MIN(feed->running - feed->busy + 1, pages);
+    uint32_t busy = (uint32_t)feed->busy, idle = feed->unfetched.length ? 0 : (uint32_t)(feed->running - feed->busy);
     double usual_rate = (double)feed->received_bytes / (double)(now_us - feed->first_item_us + 1);
-    fetcher->handed_over =
-        stride_straggles(&fetcher->stride, (Arrival){now_us, bytes, queued, pages, feed->busy, usual_rate}) && count > 1
-        && feed->unfetched.length == 0;
-    if (fetcher->handed_over)
-        leg_divide(fetcher->leg, pages, count, &feed->unfetched);
+    fetcher->handover =
+        stride_review(&fetcher->stride, (Arrival){now_us, bytes, queued, pages, busy, idle, usual_rate});
+    if (fetcher->handover.legs)
+        leg_divide(fetcher->leg, pages, fetcher->handover.legs, &feed->unfetched);
 }
 
 /* Returns whether the link has held the response up. It has not if the loader is losing ground, or room is short. */
@@ -142,9 +141,8 @@ static bool fetch_leg(Fetcher *fetcher, GError **error)
             return error_set(error, ERROR_MALFORMED, "the source agent sent no rows");
     }
     /* Otherwise what the source has already handed to that connection would still cross the link. */
-    if (fetcher->handed_over)
+    if (fetcher->handover.legs)
         link_hang_up(feed->source->link, fetcher->lane);
-    fetcher->handed_over = false;
     return true;
 }
 
@@ -161,9 +159,11 @@ static bool next_leg(Fetcher *fetcher, GError *failure)
         stop_raise(&feed->stop);
     error_keep_cause(&feed->error, failure);
     pthread_cond_broadcast(&feed->changed);
-    while (feed->unfetched.length == 0 && feed->busy > 0 && !stop_raised(&feed->stop))
+    bool retires = fetcher->handover.legs && !fetcher->handover.rejoins;
+    fetcher->handover = (Handover){0};
+    while (!retires && feed->unfetched.length == 0 && feed->busy > 0 && !stop_raised(&feed->stop))
         thread_wait(&feed->changed, &feed->mutex, STOP_POLL_MS);
-    fetcher->leg = stop_raised(&feed->stop) ? NULL : g_queue_pop_head(&feed->unfetched);
+    fetcher->leg = retires || stop_raised(&feed->stop) ? NULL : g_queue_pop_head(&feed->unfetched);
     feed->busy += fetcher->leg != NULL;
     feed->running -= fetcher->leg == NULL;
     pthread_cond_broadcast(&feed->changed);

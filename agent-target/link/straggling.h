@@ -20,9 +20,14 @@ typedef struct {
     uint64_t bytes;
     bool queued;         /* It has had to wait for the link. */
     uint32_t pages_left; /* Of the leg, or 0 if it cannot be divided. */
-    uint64_t busy_lanes;
+    uint32_t busy_lanes, idle_lanes;
     double usual_bytes_per_us; /* Of all lanes together. */
 } Arrival;
 
-/* Returns whether the rest of the leg would come clearly sooner over several connections. */
-bool stride_straggles(Stride *stride, Arrival arrival);
+typedef struct {
+    uint32_t legs; /* Into how many the rest of the leg is to be divided, or 0. */
+    bool rejoins;  /* One of them is for the straggler's lane, over a new connection. */
+} Handover;
+
+/* Hands the rest of the leg over if it would come clearly sooner over several connections. */
+Handover stride_review(Stride *stride, Arrival arrival);

@@ -26,19 +26,32 @@ Test(backlog, shows_whatever_the_clocks_say_and_however_they_drift)
 }
 
 /* After a second in which it got 100 pages, at a quarter of the link's usual rate. */
-static bool straggles(uint32_t pages_left, uint64_t busy_lanes, bool queued)
+static Handover review(uint32_t pages_left, uint32_t busy_lanes, uint32_t idle_lanes, bool queued)
 {
     Stride stride = {0};
-    cr_assert_not(stride_straggles(&stride, (Arrival){SECOND_US, 1, queued, pages_left + 100, busy_lanes, 4}));
-    return stride_straggles(&stride, (Arrival){2 * SECOND_US, (uint64_t)SECOND_US, queued, pages_left, busy_lanes, 4});
+    Arrival arrival = {SECOND_US, 1, queued, pages_left + 100, busy_lanes, idle_lanes, 4};
+    cr_assert(stride_review(&stride, arrival).legs == 0);
+    arrival.now_us += SECOND_US;
+    arrival.bytes = SECOND_US;
+    arrival.pages_left = pages_left;
+    return stride_review(&stride, arrival);
 }
 
 Test(straggling, takes_much_to_do_and_a_link_with_room)
 {
-    cr_assert(straggles(500, 1, true));
-    cr_assert_not(straggles(50, 1, true), "it is nearly done");
-    cr_assert_not(straggles(500, 4, true), "the link is full");
-    cr_assert_not(straggles(500, 1, false), "the source is what is slow");
+    cr_assert(review(500, 1, 3, true).legs > 0);
+    cr_assert(review(50, 1, 3, true).legs == 0, "it is nearly done");
+    cr_assert(review(500, 4, 3, true).legs == 0, "the link is full");
+    cr_assert(review(500, 1, 3, false).legs == 0, "the source is what is slow");
+    cr_assert(review(5000, 1, 0, true).legs == 0, "no other lane is free");
+}
+
+Test(straggling, opens_a_new_connection_only_for_a_long_share)
+{
+    Handover brief = review(500, 1, 3, true), lasting = review(5000, 1, 3, true);
+    cr_assert(brief.legs == 3 && !brief.rejoins);
+    cr_assert(lasting.legs == 4 && lasting.rejoins);
+    cr_assert(review(500, 1, 1, true).legs == 0, "one other lane would be no faster");
 }
 
 static void deliver(Leg *leg, uint32_t page, bool more)
